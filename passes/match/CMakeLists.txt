@@ -13,7 +13,8 @@ add_library(fpsentry-match STATIC
   ../common/Annotations.cpp
   ../common/Facts.cpp
   ../common/Names.cpp
-  ../common/Sources.cpp)
+  ../common/Sources.cpp
+  ../common/TextFiles.cpp)
 target_link_libraries(fpsentry-match PUBLIC fpsentry-llvm-headers)
 target_include_directories(fpsentry-match INTERFACE $<INSTALL_INTERFACE:include>)
 target_compile_features(fpsentry-match PUBLIC cxx_std_17)

@@ -7,6 +7,7 @@
 //   unary     = "not" unary | "(" any ")" | key ":" glob
 
 #include "fpsentry/Match.h"
+#include "passes/common/TextFiles.h"
 #include "passes/common/Versions.h"
 #include "passes/match/Syntax.h"
 
@@ -256,7 +257,7 @@ Expected<Selection> Parser::parseSelection() {
 Expected<Selection> Selection::parse(StringRef Text, StringRef Origin) {
   if (Text.size() > MaxBytes)
     return createStringError(Origin + ": the selection is longer than 1 MiB");
-  Text.consume_front("\xEF\xBB\xBF");
+  Text.consume_front(ByteOrderMark);
   return Parser(Text, Origin).parseSelection();
 }
 
@@ -289,7 +290,8 @@ Expected<Selection> Selection::parseArgument(StringRef Argument) {
   if (!Text)
     return createStringError("cannot read the selection in '" + Path +
                              "': " + toString(Text.takeError()));
-  return parse(*Text, Path);
+  // What was cut off at the limit must not shrink to fit it.
+  return parse(Text->size() > MaxBytes ? *Text : decodeText(*Text), Path);
 }
 
 } // namespace fpsentry::match

@@ -2,6 +2,7 @@
 
 #include "utils/tool/Commands.h"
 #include "utils/tool/report/Baseline.h"
+#include "utils/tool/report/Excuses.h"
 #include "utils/tool/report/Formats.h"
 #include "utils/tool/report/Merge.h"
 #include "utils/tool/report/Suppressions.h"
@@ -38,9 +39,13 @@ static cl::opt<std::string> OutputPath("o", cl::init("-"),
                                        cl::sub(Command), cl::cat(Category));
 static cl::opt<std::string>
     FailOn("fail-on", cl::value_desc("error|warning|note"),
-           cl::desc("exit 1 on a finding this serious or worse, or if nothing "
-                    "was checked"),
+           cl::desc("exit 1 on a finding this serious or worse, on an "
+                    "incomplete log, or if code ran without checks"),
            cl::sub(Command), cl::cat(Category));
+static cl::opt<bool> AllowsUnchecked(
+    "allow-unchecked",
+    cl::desc("let --fail-on pass although some code ran without checks"),
+    cl::sub(Command), cl::cat(Category));
 static cl::list<std::string> SuppressionFiles(
     "suppressions", cl::value_desc("FILE"),
     cl::desc("leave out what its 'EVENT: SELECTION' lines match"),
@@ -92,9 +97,11 @@ static Error leaveOutAccepted(Report &Merged) {
   for (const std::string &Path : SuppressionFiles)
     if (Error E = applySuppressions(Merged, Path))
       return E;
-  if (BaselinePath.getNumOccurrences() == 0)
-    return Error::success();
-  return applyBaseline(Merged, BaselinePath);
+  if (BaselinePath.getNumOccurrences() != 0)
+    if (Error E = applyBaseline(Merged, BaselinePath))
+      return E;
+  leaveOutExcused(Merged);
+  return Error::success();
 }
 
 static Error write(const OutputFormat &Format, const Report &Merged) {
@@ -114,9 +121,20 @@ static Error write(const OutputFormat &Format, const Report &Merged) {
 }
 
 static bool fails(const Report &Merged, Severity Level) {
-  return Merged.Sites == 0 || any_of(Merged.Findings, [&](const Finding &F) {
-           return infoOf(F.What).Level <= Level;
-         });
+  if (any_of(Merged.Findings,
+             [&](const Finding &F) { return infoOf(F.What).Level <= Level; }))
+    return true;
+  // With no finding to show for it, the status needs a reason.
+  StringRef Reason;
+  if (Merged.Incomplete != 0)
+    Reason = "a log is incomplete";
+  else if (Merged.Sites == 0)
+    Reason = "nothing was checked";
+  else if (!Merged.Unchecked.empty() && !AllowsUnchecked)
+    Reason = "some code was not checked; --allow-unchecked accepts that";
+  if (!Reason.empty())
+    printError("--fail-on fails, since " + Reason);
+  return !Reason.empty();
 }
 
 Expected<int> fpsentry::reportCommand(Arguments Args) {

@@ -2,8 +2,8 @@
 
 #include "utils/tool/report/Formats.h"
 #include "utils/tool/report/Input.h"
+#include "utils/tool/report/Paths.h"
 
-#include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/xxhash.h"
@@ -13,11 +13,16 @@ using namespace llvm;
 namespace fpsentry {
 
 namespace {
-struct KnownFinding {
-  std::string File, Id;
+struct KnownSite {
+  std::string File, Relative, Id;
 };
 /// By fingerprint.
-using KnownFindings = std::multimap<std::string, KnownFinding>;
+using KnownSites = std::multimap<std::string, KnownSite>;
+
+struct Baseline {
+  KnownSites Findings, NanSites;
+  bool HasNanSites = false, HasNanInput = false;
+};
 } // namespace
 
 std::string fingerprintOf(const Finding &F) {
@@ -29,64 +34,84 @@ std::string fingerprintOf(const Finding &F) {
   return utohexstr(xxh3_64bits(Facts), /*LowerCase=*/true, /*Width=*/16);
 }
 
-static Expected<KnownFindings> readBaseline(StringRef Path) {
-  Expected<std::string> Text = readText(Path);
-  if (!Text)
-    return Text.takeError();
-  auto NotAReport = [&] {
-    return createStringError("the baseline '" + Path +
-                             "' is not a report made with --format=json");
-  };
-  std::optional<json::Object> Root = parseObject(*Text);
-  if (!Root)
-    return NotAReport();
-  if (Root->getInteger("version") > JsonVersion)
-    return createStringError("the baseline '" + Path +
-                             "' is from a newer fpsentry");
-  const json::Array *Findings = Root->getArray("findings");
-  if (!Findings)
-    return NotAReport();
-  KnownFindings Known;
-  for (const json::Value &Item : *Findings) {
+static bool readSites(const json::Array &Items, KnownSites &Out) {
+  return all_of(Items, [&](const json::Value &Item) {
     json::Path::Root Unused;
     json::ObjectMapper Fields(Item, Unused);
     std::string Fingerprint;
-    KnownFinding Old;
+    KnownSite Old;
     if (!Fields || !Fields.map("fingerprint", Fingerprint) ||
-        !Fields.map("file", Old.File) || !Fields.map("id", Old.Id))
-      return NotAReport();
-    Known.emplace(Fingerprint, Old);
-  }
+        !Fields.map("file", Old.File) || !Fields.map("id", Old.Id) ||
+        !Fields.mapOptional("file_in_checkout", Old.Relative))
+      return false;
+    Out.emplace(Fingerprint, Old);
+    return true;
+  });
+}
+
+static Expected<Baseline> readBaseline(StringRef Path) {
+  Expected<std::string> Text = readText(Path);
+  if (!Text)
+    return Text.takeError();
+  auto NotAReport = [&](const Twine &Cause) {
+    return createStringError(
+        "the baseline '" + Path +
+        "' is not a report made with --format=json: " + Cause);
+  };
+  json::Object Root;
+  if (Error E = tryParseObject(*Text).moveInto(Root))
+    return NotAReport(toString(std::move(E)));
+  if (Root.getInteger("version") > JsonVersion)
+    return createStringError("the baseline '" + Path +
+                             "' is from a newer fpsentry");
+  const json::Array *Findings = Root.getArray("findings"),
+                    *NanSites = Root.getArray("nan_sites");
+  Baseline Known;
+  if (!Findings || !readSites(*Findings, Known.Findings) ||
+      (NanSites && !readSites(*NanSites, Known.NanSites)))
+    return NotAReport(
+        "it needs 'findings', each with a 'file', an 'id' and a 'fingerprint'");
+  Known.HasNanSites = NanSites != nullptr;
+  Known.HasNanInput = any_of(*Findings, [](const json::Value &Item) {
+    return Item.getAsObject()->getString("event") ==
+           infoOf(Event::NanInput).Name;
+  });
   return Known;
 }
 
-Error applyBaseline(Report &R, StringRef Path) {
-  Expected<KnownFindings> Known = readBaseline(Path);
-  if (!Known)
-    return Known.takeError();
-  // Each old finding excuses one with its fingerprint. The closest matches are
-  // paired first, so that what is left over is the one that is new.
-  BitVector IsKnown(R.Findings.size());
+/// Each old site excuses one finding with its fingerprint, in its file. The
+/// closest matches are paired first, so that the one left over is the new one.
+static void pair(MutableArrayRef<Finding> Findings, KnownSites &Known) {
   for (int Differences = 0; Differences <= 3; ++Differences) {
-    for (const auto &[Index, F] : enumerate(R.Findings)) {
-      auto [Old, End] = Known->equal_range(fingerprintOf(F));
-      for (; Old != End && !IsKnown[Index]; ++Old) {
-        if (2 * (Old->second.File != F.Where.File) +
-                (Old->second.Id != F.Where.Id) ==
-            Differences) {
-          IsKnown.set(Index);
-          Known->erase(Old);
+    for (Finding &F : Findings) {
+      auto [Entry, End] = Known.equal_range(fingerprintOf(F));
+      for (; Entry != End && !F.IsKnown; ++Entry) {
+        const KnownSite &Old = Entry->second;
+        if (2 * (Old.File != F.Where.File) + (Old.Id != F.Where.Id) ==
+                Differences &&
+            isSameFile(F.Where.File, Old.File, Old.Relative)) {
+          F.IsKnown = true;
+          Known.erase(Entry);
           break;
         }
       }
     }
   }
-  std::vector<Finding> New;
-  for (auto [Index, F] : enumerate(R.Findings))
-    if (!IsKnown[Index])
-      New.push_back(std::move(F));
-  R.Findings = std::move(New);
-  R.InBaseline = IsKnown.count();
+}
+
+Error applyBaseline(Report &R, StringRef Path) {
+  Expected<Baseline> Known = readBaseline(Path);
+  if (!Known)
+    return Known.takeError();
+  pair(R.Findings, Known->Findings);
+  pair(R.PassedOn, Known->NanSites);
+  // Which site meets a NaN first can vary with threads and ranks. But if every
+  // NaN of the baseline had an invalid before it, one that has none is new.
+  pair(R.PassedOn, Known->Findings);
+  if (Known->HasNanInput)
+    pair(R.Findings, Known->NanSites);
+  R.BaselineLacksNanSites = !Known->HasNanSites;
+  R.InBaseline = 0;
   return Error::success();
 }
 

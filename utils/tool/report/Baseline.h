@@ -13,7 +13,7 @@ namespace fpsentry {
 /// statements in one function share it.
 std::string fingerprintOf(const Finding &F);
 
-/// Removes the findings that the JSON report at \p Path has too.
+/// Marks the findings that the JSON report at \p Path has too.
 llvm::Error applyBaseline(Report &R, llvm::StringRef Path);
 
 } // namespace fpsentry

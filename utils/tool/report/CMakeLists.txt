@@ -1,12 +1,15 @@
 add_library(fpsentry-report STATIC
   Baseline.cpp
   Excerpts.cpp
+  Excuses.cpp
   Html.cpp
   Input.cpp
   Json.cpp
+  LineHashes.cpp
   LogReader.cpp
   Merge.cpp
   Origins.cpp
+  Paths.cpp
   Sarif.cpp
   Suppressions.cpp
   Terminal.cpp

@@ -6,7 +6,6 @@
 #include "utils/tool/report/Report.h"
 
 #include "llvm/ADT/StringMap.h"
-#include "llvm/Support/MemoryBuffer.h"
 
 namespace fpsentry {
 
@@ -16,17 +15,25 @@ public:
   /// gone, has no such place, or has changed since the program ran.
   llvm::ArrayRef<llvm::StringRef> linesAround(const Finding &F);
 
+  /// The lines of \p File as it is now.
+  llvm::ArrayRef<llvm::StringRef> linesOf(llvm::StringRef File) {
+    return load(File).Lines;
+  }
+
 private:
   struct Source {
-    std::unique_ptr<llvm::MemoryBuffer> Text;
+    std::string Text;
     std::vector<llvm::StringRef> Lines;
     uint64_t Modified = 0;
   };
 
-  static Source load(llvm::StringRef Path);
+  const Source &load(llvm::StringRef File);
 
   llvm::StringMap<Source> Files;
 };
+
+/// The name or operator that \p Source starts with.
+llvm::StringRef firstToken(llvm::StringRef Source);
 
 /// Part of a source line, with its tabs expanded and printable.
 std::string displayed(llvm::StringRef Source);

@@ -47,8 +47,7 @@ static void writeSource(raw_ostream &OS, const SourceOperation &Where,
                   IsMarked ? " marked" : "", Number);
     if (IsMarked && Where.Column != 0) {
       StringRef Rest = Line.substr(Where.Column - 1);
-      StringRef Token = Rest.take_front(std::max<size_t>(
-          1, Rest.find_if_not([](char C) { return isAlnum(C) || C == '_'; })));
+      StringRef Token = firstToken(Rest);
       OS << escaped(displayed(Line.drop_back(Rest.size()))) << "<mark>"
          << escaped(Token) << "</mark>";
       Line = Rest.drop_front(Token.size());

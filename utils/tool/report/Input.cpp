@@ -14,9 +14,7 @@ Expected<std::string> readText(StringRef Path) {
   if (!File)
     return createStringError("cannot read '" + Path +
                              "': " + File.getError().message());
-  StringRef Text = (*File)->getBuffer();
-  Text.consume_front(ByteOrderMark);
-  return Text.str();
+  return decodeText((*File)->getBuffer());
 }
 
 std::string validUtf8(StringRef Text) {
@@ -44,13 +42,14 @@ static bool nestsTooDeeply(StringRef Text) {
   return Depth > MaxDepth;
 }
 
-std::optional<json::Object> parseObject(StringRef Text) {
+Expected<json::Object> tryParseObject(StringRef Text) {
   if (nestsTooDeeply(Text))
-    return std::nullopt;
-  std::optional<json::Value> Parsed =
-      expectedToOptional(json::parse(validUtf8(Text)));
-  if (!Parsed || !Parsed->getAsObject())
-    return std::nullopt;
+    return createStringError("it nests too deeply");
+  Expected<json::Value> Parsed = json::parse(validUtf8(Text));
+  if (!Parsed)
+    return Parsed.takeError();
+  if (!Parsed->getAsObject())
+    return createStringError("it is no JSON object");
   return std::move(*Parsed->getAsObject());
 }
 

@@ -4,6 +4,7 @@
 #include "utils/tool/report/Baseline.h"
 #include "utils/tool/report/Formats.h"
 #include "utils/tool/report/Input.h"
+#include "utils/tool/report/Paths.h"
 #include "utils/tool/report/Value.h"
 
 #include "llvm/Support/JSON.h"
@@ -51,12 +52,21 @@ static void writeFirst(json::OStream &J, const Finding &F) {
   J.attribute("rank", First.Rank);
 }
 
+/// What a baseline knows a finding by, beside its file.
+static void writeIdentity(json::OStream &J, const Finding &F) {
+  J.attribute("id", F.Where.Id);
+  J.attribute("fingerprint", fingerprintOf(F));
+  if (ProjectPath Path = inProject(F.Where.File); Path.IsCheckout)
+    J.attribute("file_in_checkout", validUtf8(Path.Relative));
+}
+
 static void writeFinding(json::OStream &J, const Finding &F) {
   J.attribute("event", infoOf(F.What).Name);
   J.attribute("severity", nameOf(infoOf(F.What).Level));
   writeOperation(J, F.Where);
-  J.attribute("id", F.Where.Id);
-  J.attribute("fingerprint", fingerprintOf(F));
+  writeIdentity(J, F);
+  if (F.MayBeExcusedNan)
+    J.attribute("may_be_excused_nan", true);
   J.attribute("count", F.Count);
   if (F.CountIsLowerBound)
     J.attribute("count_is_lower_bound", true);
@@ -82,6 +92,13 @@ void fpsentry::writeJson(const Report &R, raw_ostream &OS) {
     J.attributeArray("findings", [&] {
       for (const Finding &F : R.Findings)
         J.object([&] { writeFinding(J, F); });
+    });
+    J.attributeArray("nan_sites", [&] {
+      for (const Finding &F : R.PassedOn)
+        J.object([&] {
+          J.attribute("file", F.Where.File);
+          writeIdentity(J, F);
+        });
     });
     if (R.Suppressed)
       J.attribute("suppressed", *R.Suppressed);

@@ -5,6 +5,7 @@
 #include "utils/tool/report/Input.h"
 #include "utils/tool/report/Origins.h"
 
+#include "llvm/ADT/BitVector.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Parallel.h"
 #include "llvm/Support/Path.h"
@@ -33,12 +34,37 @@ static auto placeInProcess(const Finding &F) {
                     F.Where.key(), F.What);
 }
 
-static bool isEarlier(const Finding &A, const Finding &B) {
+bool isEarlier(const Finding &A, const Finding &B) {
   auto Place = [](const Finding &F) {
     return std::tuple(F.First.Time, F.First.Rank, F.First.ProcessStart,
                       placeInProcess(F));
   };
   return Place(A) < Place(B);
+}
+
+static NanKinds kindOf(const APFloat &Value) {
+  if (!Value.isNaN())
+    return 0;
+  const fltSemantics &Type = Value.getSemantics();
+  if (abs(Value).bitwiseIsEqual(APFloat::getQNaN(Type)))
+    return Value.isNegative() ? NegativeNan : PositiveNan;
+  // Widening appends zeros, so only as many bits count as bfloat16 has.
+  constexpr unsigned Shared = 7;
+  unsigned Payload = APFloat::semanticsPrecision(Type) - 1;
+  return Value.bitcastToAPInt()
+                 .extractBits(Shared, Payload - Shared)
+                 .isAllOnes()
+             ? CanonicalNan
+             : NanFromData;
+}
+
+NanStep stepOf(const Finding &F) {
+  NanStep Step{F.Id};
+  for (const APFloat &Operand : F.First.Operands)
+    Step.Consumed |= kindOf(Operand);
+  if (F.First.Result)
+    Step.Produced = kindOf(*F.First.Result);
+  return Step;
 }
 
 /// The findings of one process, in the order in which they happened.
@@ -73,10 +99,12 @@ public:
 
 private:
   void addProcess(Log &Process);
-  void addFinding(Finding &F);
+  uint32_t addFinding(Finding &F, bool IsShown);
 
   Report Result;
   std::map<SourceOperation, std::map<Event, Finding>> Findings;
+  /// By a finding's id, whether any process shows it.
+  BitVector Shown;
   std::map<std::string, uint32_t> Units;
   Origins Sources;
   std::vector<std::string> IncompleteLogs;
@@ -99,18 +127,27 @@ void LogFile::read() {
   Process = std::move(*Parsed);
 }
 
-void Merger::addFinding(Finding &F) {
-  auto [Entry, IsNew] = Findings[F.Where].try_emplace(F.What, F);
+/// Returns its id. Occurrences that are shown take the place of all others.
+uint32_t Merger::addFinding(Finding &F, bool IsShown) {
+  auto [Entry, IsNew] = Findings[F.Where].try_emplace(F.What);
   Finding &Merged = Entry->second;
-  Merged.Ranks.set(F.First.Rank);
+  F.Id = IsNew ? Shown.size() : Merged.Id;
+  F.Ranks.set(F.First.Rank);
   if (IsNew)
-    return;
-  Merged.Count = SaturatingAdd(Merged.Count, F.Count);
-  Merged.CountIsLowerBound |= F.CountIsLowerBound;
-  if (isEarlier(F, Merged)) {
-    Merged.Where = std::move(F.Where);
-    Merged.First = std::move(F.First);
+    Shown.push_back(IsShown);
+  if (IsNew || (IsShown && !Shown[F.Id])) {
+    Shown[F.Id] = IsShown;
+    Merged = std::move(F);
+  } else if (IsShown == Shown[F.Id]) {
+    Merged.Ranks |= F.Ranks;
+    Merged.Count = SaturatingAdd(Merged.Count, F.Count);
+    Merged.CountIsLowerBound |= F.CountIsLowerBound;
+    if (isEarlier(F, Merged)) {
+      Merged.Where = std::move(F.Where);
+      Merged.First = std::move(F.First);
+    }
   }
+  return Merged.Id;
 }
 
 void Merger::addProcess(Log &Process) {
@@ -123,14 +160,17 @@ void Merger::addProcess(Log &Process) {
     for (const auto &[Range, Count] : Bins)
       Merged[Range] = SaturatingAdd(Merged[Range], Count);
   }
-  // Once a NaN is accounted for, the operations that meet it are no news.
-  bool NanIsExplained = Process.InheritsNan;
+  NanTrail Trail{Process.InheritsNan, {}};
   for (Finding *F : inOrder(Process)) {
+    // Once a NaN is accounted for, the operations that meet it are no news.
+    bool IsExplained = Trail.InheritsNan || !Trail.Steps.empty();
     Event What = F->What;
-    if (What != Event::NanInput || !NanIsExplained)
-      addFinding(*F);
-    NanIsExplained |= What == Event::NanInput || What == Event::Invalid;
+    NanStep Step = stepOf(*F);
+    Step.Id = addFinding(*F, What != Event::NanInput || !IsExplained);
+    if (What == Event::NanInput || What == Event::Invalid)
+      Trail.Steps.push_back(Step);
   }
+  Result.NanTrails.insert(std::move(Trail));
 }
 
 void Merger::add(LogFile &File) {
@@ -148,15 +188,16 @@ Report Merger::finish() {
     Result.Sites += Sites;
   for (auto &ByEvent : make_second_range(Findings))
     for (Finding &F : make_second_range(ByEvent))
-      Result.Findings.push_back(std::move(F));
+      (Shown[F.Id] ? Result.Findings : Result.PassedOn).push_back(std::move(F));
   sort(Result.Findings, isEarlier);
 
-  if (size_t Count = IncompleteLogs.size())
+  Result.Incomplete = IncompleteLogs.size();
+  if (size_t Count = Result.Incomplete)
     Result.Warnings.push_back(
         "'" + IncompleteLogs.front() + "' " +
         (Count == 1 ? "is" : "and " + std::to_string(Count - 1) + " more are") +
         " incomplete: the process did not exit normally or the log was cut "
-        "off, so counts may be too low");
+        "off, so findings may be missing and counts too low");
   Result.Mixture = Sources.describeMixture();
   return std::move(Result);
 }

@@ -15,6 +15,12 @@ llvm::Expected<std::vector<std::string>> logsIn(llvm::StringRef Folder);
 /// Reads all that it can. The report names the rest.
 Report mergeLogs(llvm::ArrayRef<std::string> Paths);
 
+/// The order of a report's findings.
+bool isEarlier(const Finding &A, const Finding &B);
+
+/// The NaNs of \p F's first occurrence.
+NanStep stepOf(const Finding &F);
+
 } // namespace fpsentry
 
 #endif

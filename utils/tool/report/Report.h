@@ -60,6 +60,47 @@ struct Finding {
   uint64_t Count = 1;
   bool CountIsLowerBound = true;
   llvm::SparseBitVector<> Ranks;
+  /// Unique in a report.
+  uint32_t Id = 0;
+  /// A suppression matches it, and the baseline has it.
+  bool IsSuppressed = false, IsKnown = false;
+  /// A nan-input that is shown only because an earlier NaN was excused, and
+  /// whose bits do not tell the two apart.
+  bool MayBeExcusedNan = false;
+};
+
+/// What the bits of a NaN tell of it. Arithmetic makes the first three kinds,
+/// and no other payload.
+enum NanKind : uint8_t {
+  PositiveNan = 1,
+  NegativeNan = 2,
+  /// A GPU's, whose payload is all ones.
+  CanonicalNan = 4,
+  NanFromData = 8
+};
+using NanKinds = unsigned;
+
+/// An invalid or a nan-input, as one process had it.
+struct NanStep {
+  uint32_t Id = 0;
+  uint8_t Consumed = 0, Produced = 0;
+
+  bool operator<(const NanStep &Other) const {
+    return std::tie(Id, Consumed, Produced) <
+           std::tie(Other.Id, Other.Consumed, Other.Produced);
+  }
+};
+
+/// The sites at which one process made or consumed a NaN, earliest first.
+struct NanTrail {
+  /// Its parent had met one before the fork.
+  bool InheritsNan = false;
+  std::vector<NanStep> Steps;
+
+  bool operator<(const NanTrail &Other) const {
+    return std::tie(InheritsNan, Steps) <
+           std::tie(Other.InheritsNan, Other.Steps);
+  }
 };
 
 /// How many results had a binary exponent from first to second, both included.
@@ -73,16 +114,30 @@ struct Report {
   llvm::SparseBitVector<> Ranks;
   /// Earliest first.
   std::vector<Finding> Findings;
+  /// The nan-inputs that are not shown, since an earlier NaN explains them.
+  std::vector<Finding> PassedOn;
+  std::set<NanTrail> NanTrails;
   std::map<SourceOperation, Exponents> Histograms;
+  /// Logs that lack their end.
+  size_t Incomplete = 0;
   /// Why some code ran without checks.
   std::set<std::string> Unchecked;
   /// How many findings were left out, if that was asked for.
   std::optional<size_t> Suppressed, InBaseline;
   std::vector<std::string> UnusedSuppressions;
+  /// The baseline does not say where its NaNs were passed on, so this many
+  /// sites of PassedOn stay hidden for their bits alone.
+  bool BaselineLacksNanSites = false;
+  size_t PresumedKnown = 0;
   /// About the logs themselves. An error is input that could not be read.
   std::vector<std::string> Warnings, Errors;
   /// Says so if the logs are not all of one run and build.
   std::optional<std::string> Mixture;
+
+  /// Whether something may have happened that the logs do not hold.
+  bool hasGaps() const {
+    return Incomplete != 0 || !Unchecked.empty() || !Errors.empty();
+  }
 };
 
 } // namespace fpsentry

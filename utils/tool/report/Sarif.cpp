@@ -4,11 +4,12 @@
 #include "utils/tool/report/Excerpts.h"
 #include "utils/tool/report/Formats.h"
 #include "utils/tool/report/Input.h"
+#include "utils/tool/report/LineHashes.h"
+#include "utils/tool/report/Paths.h"
 #include "utils/tool/report/Wording.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/ConvertUTF.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/Path.h"
 
@@ -24,50 +25,41 @@ static std::string uriPath(StringRef Path) {
   return Uri;
 }
 
-/// The nearest folder, from \p Path upwards, that is a Git checkout.
-static StringRef checkoutOf(StringRef Path) {
-  while (!Path.empty() && !sys::fs::exists(Path + "/.git"))
-    Path = sys::path::parent_path(Path);
-  return Path;
-}
-
-static std::string realPath(StringRef Path) {
-  SmallString<128> Real;
-  return sys::fs::real_path(Path, Real) ? Path.str() : Real.str().str();
-}
-
 static json::Object artifactLocation(StringRef File) {
-  std::string Here = realPath("."), Real = realPath(File);
-  // The checkout around this command comes first: a file's may be a submodule.
-  for (StringRef Root : {checkoutOf(Here), checkoutOf(Real), StringRef(Here)}) {
-    StringRef Rest = Real;
-    if (Root.size() > 1 && Rest.consume_front(Root) && Rest.consume_front("/"))
-      return json::Object{{"uri", uriPath(Rest)}, {"uriBaseId", "%SRCROOT%"}};
-  }
-  return json::Object{
-      {"uri", (sys::path::is_absolute(File) ? "file://" : "") + uriPath(File)}};
+  std::string Relative = inProject(File).Relative;
+  if (Relative.empty() && sys::path::is_absolute(File))
+    return json::Object{{"uri", "file://" + uriPath(File)}};
+  return json::Object{{"uri", uriPath(Relative.empty() ? File : Relative)},
+                      {"uriBaseId", "%SRCROOT%"}};
 }
 
 /// Clang counts bytes, and SARIF UTF-16 code units.
-static size_t columnOf(const Finding &F, Excerpts &Sources) {
-  ArrayRef<StringRef> Lines = Sources.linesAround(F);
-  if (Lines.empty())
-    return F.Where.Column;
-  StringRef Before = Lines[F.Where.Line - 1].take_front(F.Where.Column - 1);
-  Before.consume_front(ByteOrderMark);
+static size_t widthOf(StringRef Text) {
+  Text.consume_front(ByteOrderMark);
   SmallVector<UTF16> Units;
-  return convertUTF8ToUTF16String(Before, Units) ? Units.size() + 1
-                                                 : F.Where.Column;
+  return convertUTF8ToUTF16String(Text, Units) ? Units.size() : Text.size();
+}
+
+/// The operator or the name, or with no column the line. Without the source,
+/// one character.
+static json::Object regionOf(const Finding &F, Excerpts &Sources) {
+  size_t Start = std::max<size_t>(F.Where.Column, 1), Width = 1;
+  if (ArrayRef<StringRef> Lines = Sources.linesAround(F); !Lines.empty()) {
+    StringRef Line = Lines[F.Where.Line - 1];
+    Width = widthOf(F.Where.Column == 0 ? Line
+                                        : firstToken(Line.substr(Start - 1)));
+    Start = widthOf(Line.take_front(Start - 1)) + 1;
+  }
+  return json::Object{{"startLine", F.Where.Line},
+                      {"startColumn", Start},
+                      {"endLine", F.Where.Line},
+                      {"endColumn", Start + Width}};
 }
 
 static json::Object locationOf(const Finding &F, Excerpts &Sources) {
   json::Object Physical{{"artifactLocation", artifactLocation(F.Where.File)}};
-  if (F.Where.Line != 0) {
-    json::Object Region{{"startLine", F.Where.Line}};
-    if (F.Where.Column != 0)
-      Region["startColumn"] = columnOf(F, Sources);
-    Physical["region"] = std::move(Region);
-  }
+  if (F.Where.Line != 0)
+    Physical["region"] = regionOf(F, Sources);
   return json::Object{
       {"physicalLocation", std::move(Physical)},
       {"logicalLocations",
@@ -101,20 +93,28 @@ uniqueFingerprints(const Report &R) {
 static json::Array results(const Report &R) {
   Excerpts Sources;
   DenseMap<const Finding *, std::string> Fingerprints = uniqueFingerprints(R);
+  StringMap<std::vector<std::string>> HashesByFile;
   json::Array Results;
   for (const Finding &F : R.Findings) {
+    auto [Entry, IsNew] = HashesByFile.try_emplace(F.Where.File);
+    std::vector<std::string> &Hashes = Entry->second;
+    if (IsNew)
+      Hashes = lineHashes(Sources.linesOf(F.Where.File));
+    bool HasLine = F.Where.Line != 0 && F.Where.Line <= Hashes.size();
     std::string Text = headline(F) + ": " + describeNumbers(F) + ", " +
                        describeContext(F) + ". It " + describeCount(F, R) + ".";
     if (StringRef Hint = hintFor(F); !Hint.empty())
       Text += " Hint: " + Hint.str() + ".";
-    Results.push_back(
-        json::Object{{"ruleId", infoOf(F.What).Name},
-                     {"ruleIndex", static_cast<unsigned>(F.What)},
-                     {"level", nameOf(infoOf(F.What).Level)},
-                     {"message", message(Text)},
-                     {"locations", json::Array{locationOf(F, Sources)}},
-                     {"partialFingerprints",
-                      json::Object{{"fpsentry/v1", Fingerprints[&F]}}}});
+    Results.push_back(json::Object{
+        {"ruleId", infoOf(F.What).Name},
+        {"ruleIndex", static_cast<unsigned>(F.What)},
+        {"level", nameOf(infoOf(F.What).Level)},
+        {"message", message(Text)},
+        {"locations", json::Array{locationOf(F, Sources)}},
+        {"partialFingerprints", json::Object{{"fpsentry/v1", Fingerprints[&F]},
+                                             {"primaryLocationLineHash",
+                                              HasLine ? Hashes[F.Where.Line - 1]
+                                                      : Fingerprints[&F]}}}});
   }
   return Results;
 }
@@ -125,6 +125,8 @@ static json::Array rules() {
     Rules.push_back(json::Object{
         {"id", Info.Name},
         {"shortDescription", message(Info.Summary)},
+        {"fullDescription", message(explain(Info.Id).Cause)},
+        {"help", message(explain(Info.Id).Cure)},
         {"defaultConfiguration", json::Object{{"level", nameOf(Info.Level)}}}});
   return Rules;
 }
@@ -139,8 +141,9 @@ static json::Object invocation(const Report &R) {
   Add(Severity::Error, R.Errors);
   Add(Severity::Warning, R.Warnings);
   Add(Severity::Warning, caveats(R));
-  Add(Severity::Note, summarize(R));
-  return json::Object{{"executionSuccessful", R.Errors.empty() && R.Sites != 0},
+  Add(R.hasGaps() ? Severity::Warning : Severity::Note, summarize(R));
+  return json::Object{{"executionSuccessful",
+                       R.Errors.empty() && R.Incomplete == 0 && R.Sites != 0},
                       {"toolExecutionNotifications", std::move(Notifications)}};
 }
 

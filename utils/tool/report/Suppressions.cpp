@@ -103,16 +103,13 @@ Error applySuppressions(Report &R, StringRef Path) {
   Expected<std::vector<Suppression>> All = readSuppressions(Path);
   if (!All)
     return All.takeError();
-  size_t Before = R.Findings.size();
-  erase_if(R.Findings, [&](const Finding &F) {
+  for (Finding &F : concat<Finding>(R.Findings, R.PassedOn)) {
     match::Subject Facts = subjectOf(F.Where);
-    bool IsSuppressed = false;
     for (Suppression &S : *All)
       if (S.What.value_or(F.What) == F.What && S.Where.test(Facts).Holds)
-        IsSuppressed = S.IsUsed = true;
-    return IsSuppressed;
-  });
-  R.Suppressed = R.Suppressed.value_or(0) + Before - R.Findings.size();
+        F.IsSuppressed = S.IsUsed = true;
+  }
+  R.Suppressed = 0;
   for (const Suppression &S : *All)
     if (!S.IsUsed)
       R.UnusedSuppressions.push_back(S.Description);

@@ -9,8 +9,8 @@
 
 namespace fpsentry {
 
-/// Removes the findings that the file at \p Path suppresses, and notes the
-/// lines that matched none.
+/// Marks the findings that the file at \p Path suppresses, and notes the lines
+/// that matched none.
 llvm::Error applySuppressions(Report &R, llvm::StringRef Path);
 
 } // namespace fpsentry

@@ -87,7 +87,7 @@ void fpsentry::writeText(const Report &R, raw_ostream &OS) {
     writeHistogram(OS, Where, Bins);
   for (const std::string &Reason : caveats(R))
     writeMessage(OS, Severity::Warning, Reason);
-  if (R.Sites == 0)
+  if (R.Sites == 0 || (R.Findings.empty() && R.hasGaps()))
     writeMessage(OS, Severity::Warning, summarize(R));
   else
     OS << "fpsentry: " << summarize(R) << '\n';

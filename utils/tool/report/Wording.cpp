@@ -21,8 +21,9 @@ std::string placeOf(const SourceOperation &Where) {
 }
 
 std::string headline(const Finding &F) {
-  return formatv("{0} in {1} {2}", infoOf(F.What).Summary, nameOf(F.Where.Type),
-                 F.Where.Op);
+  return formatv("{0} in {1} {2}",
+                 F.MayBeExcusedNan ? "NaN consumed" : infoOf(F.What).Summary,
+                 nameOf(F.Where.Type), F.Where.Op);
 }
 
 static std::string inWords(const APFloat &Value) {
@@ -131,6 +132,10 @@ StringRef hintFor(const Finding &F) {
   case Event::Overflow:
     return hintForOverflow(F);
   case Event::NanInput:
+    if (F.MayBeExcusedNan)
+      return "this may be the suppressed or known NaN, passed on: if so, "
+             "excuse this site too; if not, look at input data, uninitialised "
+             "memory and unchecked libraries";
     return "no checked operation made this NaN; look at input data, "
            "uninitialised memory and unchecked libraries";
   case Event::NanSwallowed:
@@ -141,6 +146,57 @@ StringRef hintFor(const Finding &F) {
   default:
     return "";
   }
+}
+
+Explanation explain(Event What) {
+  switch (What) {
+  case Event::Invalid:
+    return {"An operation gave NaN although no operand was NaN, as 0/0, "
+            "inf - inf and the root of a negative number do.",
+            "Treat the empty or zero case apart, and clamp an argument that "
+            "rounding can push out of range."};
+  case Event::DivideByZero:
+    return {"Finite operands gave an exact infinity, as 1/0 and log(0) do.",
+            "Test the divisor, or add an epsilon that the type can hold."};
+  case Event::Overflow:
+    return {"A result of finite operands was too large for its type, and was "
+            "rounded to infinity.",
+            "Scale the data, subtract the maximum before exp, or accumulate in "
+            "a wider type."};
+  case Event::NanInput:
+    return {"Arithmetic consumed a NaN that no finding in this report made.",
+            "Initialise the memory, or check the file or library that the "
+            "value came from."};
+  case Event::NanSwallowed:
+    return {"A NaN went into a comparison, min or max, whose result does not "
+            "show it.",
+            "Test with isnan, or write the condition so that NaN fails it."};
+  case Event::InvalidCast:
+    return {"A NaN, an infinity or a value out of range was converted to an "
+            "integer.",
+            "Clamp the value before the cast."};
+  case Event::Underflow:
+    return {"A result was subnormal, or was rounded to zero.",
+            "Work with logarithms, or scale the data."};
+  case Event::NearOverflow:
+    return {"A result's exponent was close to the greatest of its type.",
+            "Scale the data before a larger input overflows."};
+  case Event::NearUnderflow:
+    return {"A result's exponent was close to the least of its type.",
+            "Scale the data before a smaller input underflows."};
+  case Event::Cancellation:
+    return {"A sum was far smaller than its operands, so few of its bits are "
+            "significant.",
+            "Rearrange the formula, as in a two-pass variance."};
+  case Event::ExactCompare:
+    return {"Floating-point values were compared with == or !=.",
+            "Compare within a tolerance."};
+  case Event::Propagation:
+    return {"An operand was NaN or infinite, and so was the result.",
+            "Mend the finding where the value was born; this one only traces "
+            "where it went."};
+  }
+  llvm_unreachable("every event is handled");
 }
 
 std::string describeResults(const SourceOperation &Where) {
@@ -176,20 +232,40 @@ std::vector<std::string> caveats(const Report &R) {
   std::vector<std::string> All(R.Unchecked.begin(), R.Unchecked.end());
   for (const std::string &Line : R.UnusedSuppressions)
     All.push_back("this suppression matched nothing: " + Line);
+  if (R.PresumedKnown != 0)
+    All.push_back("the baseline does not list where its NaNs are passed on, so "
+                  "a new one with the same bits would not show at " +
+                  counted(R.PresumedKnown, "site") + "; write it again");
   return All;
+}
+
+static std::string describeGaps(const Report &R) {
+  std::string Text;
+  if (R.Incomplete != 0)
+    Text += "; " + counted(R.Incomplete, "log") +
+            (R.Incomplete == 1 ? " is" : " are") + " incomplete";
+  if (!R.Errors.empty())
+    Text += "; " + counted(R.Errors.size(), "log") + " could not be read whole";
+  if (!R.Unchecked.empty())
+    Text += "; some code was not checked";
+  return Text;
 }
 
 std::string summarize(const Report &R) {
   if (R.Sites == 0 && R.Findings.empty())
     return "nothing was checked: no floating-point operation was built with "
-           "checks";
+           "checks" +
+           describeGaps(R);
   SmallVector<std::string> Parts;
   for (Severity Level : {Severity::Error, Severity::Warning, Severity::Note})
     if (size_t Count = count_if(R.Findings, [&](const Finding &F) {
           return infoOf(F.What).Level == Level;
         }))
       Parts.push_back(counted(Count, nameOf(Level)));
-  std::string Text = Parts.empty() ? "no findings" : join(Parts, ", ");
+  if (Parts.empty())
+    Parts.emplace_back(R.hasGaps() ? "inconclusive: nothing was recorded"
+                                   : "no findings");
+  std::string Text = join(Parts, ", ");
   Text += " in " + counted(R.Sites, "checked operation");
   if (R.Runs != 1)
     Text += ", from " + counted(R.Runs, "process");
@@ -197,9 +273,7 @@ std::string summarize(const Report &R) {
     Text += formatv("; {0} suppressed", *R.Suppressed);
   if (R.InBaseline)
     Text += formatv("; {0} known from the baseline", *R.InBaseline);
-  if (!R.Unchecked.empty())
-    Text += "; some code was not checked";
-  return Text;
+  return Text + describeGaps(R);
 }
 
 std::vector<const Finding *> inStoryOrder(const Report &R) {

@@ -34,10 +34,16 @@ std::string describeResults(const SourceOperation &Where);
 /// The range of the results, and the narrowest formats that hold it.
 std::string describeExponents(const Exponents &Bins);
 
-/// Code that ran unchecked, and suppressions that matched nothing.
+/// What raises an event, and its usual cure.
+struct Explanation {
+  llvm::StringRef Cause, Cure;
+};
+Explanation explain(Event What);
+
+/// Code that ran unchecked, and what is amiss with suppressions or a baseline.
 std::vector<std::string> caveats(const Report &R);
 
-/// What was found, and in how much code.
+/// What was found, in how much code, and what the logs may lack.
 std::string summarize(const Report &R);
 
 /// Where the first NaN or infinity came from, then where one was swallowed or
