@@ -2,7 +2,6 @@
 
 #include "passes/check/Lanes.h"
 #include "passes/check/Markers.h"
-#include "passes/common/Fusion.h"
 
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/IR/Dominators.h"
@@ -15,43 +14,25 @@ using namespace llvm;
 
 namespace fpsentry {
 
-/// Where reassociation is allowed, results are free to change. A pass may then
-/// reuse an instruction for another value, too.
-bool dependsOnFusion(Function &F) {
-  bool HasProduct = false, HasMarker = false;
-  for (Instruction &I : instructions(F)) {
-    if (isa<BinaryOperator>(I) && isa<FPMathOperator>(I) && I.hasAllowReassoc())
-      return false;
-    HasProduct |= asFusableProduct(&I) != nullptr;
-    HasMarker |= isMarker(I);
-  }
-  return HasProduct && HasMarker;
-}
-
 static Function *declarePure(Module &M, StringRef Name) {
   Function *F = Function::Create(
       FunctionType::get(Type::getInt1Ty(M.getContext()), /*isVarArg=*/true),
       GlobalValue::ExternalLinkage, Name, M);
   F->setDoesNotAccessMemory();
   F->setDoesNotThrow();
+  F->setWillReturn();
   return F;
 }
 
-/// Before the last stores, which InstCombine may want next to the branch.
 static BasicBlock::iterator endOf(BasicBlock &Block) {
   Instruction *End = Block.getTerminatingMustTailCall();
-  if (!End)
-    End = Block.getTerminator();
-  while (isa<StoreInst>(End->getPrevNode()))
-    End = End->getPrevNode();
-  return End->getIterator();
+  return (End ? End : Block.getTerminator())->getIterator();
 }
 
-HiddenMarkers::HiddenMarkers(Function &F, AssumptionCache *Assumptions)
+HiddenMarkers::HiddenMarkers(Function &F, AssumptionCache &Assumptions)
     : F(F), Assumptions(Assumptions),
       Place(declarePure(*F.getParent(), "__fpsentry_place")),
       Keep(declarePure(*F.getParent(), "__fpsentry_keep")) {
-  Place->setWillReturn();
   Place->setSpeculatable();
   for (Instruction &I : make_early_inc_range(instructions(F)))
     if (isMarker(I))
@@ -64,8 +45,7 @@ HiddenMarkers::HiddenMarkers(Function &F, AssumptionCache *Assumptions)
   for (auto &[Block, Held] : Kept)
     Held.Call =
         CallInst::Create(Keep, Held.Values.getArrayRef(), "", endOf(*Block));
-  if (Assumptions)
-    makeEphemeral();
+  makeEphemeral();
 }
 
 void HiddenMarkers::detach(Instruction &Marker) {
@@ -94,17 +74,16 @@ Recipe &HiddenMarkers::recipeOf(Value *V, Instruction &User) {
 /// The assumptions are in a block that nothing reaches, where the vectoriser
 /// starts no search.
 void HiddenMarkers::makeEphemeral() {
-  Keep->setWillReturn();
   Aside = BasicBlock::Create(F.getContext(), "", &F);
   IRBuilder<> B(Aside);
   for (Keeping &Held : make_second_range(Kept))
-    Assumptions->registerAssumption(
+    Assumptions.registerAssumption(
         cast<AssumeInst>(B.CreateAssumption(Held.Call)));
   B.CreateUnreachable();
 }
 
 void HiddenMarkers::findLanes() {
-  Assumptions->clear();
+  Assumptions.clear();
   Aside->eraseFromParent();
   Lanes Packed(F);
   for (Keeping &Held : make_second_range(Kept))
@@ -130,10 +109,7 @@ void HiddenMarkers::findLanes() {
 }
 
 HiddenMarkers::~HiddenMarkers() {
-  for (Recipe &Each : Recipes)
-    Each.dropIfAltered();
-  if (Assumptions)
-    findLanes();
+  findLanes();
   DominatorTree Dominators(F);
   for (Away &Marker : Markers) {
     auto *At = cast_or_null<Instruction>(Marker.Place);

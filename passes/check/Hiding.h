@@ -1,10 +1,8 @@
-// Takes a function's markers away while one of LLVM's passes runs.
+// Takes a function's markers away while the SLP vectoriser runs.
 //
-// Which products fuse, and which operations are packed into vectors, depends on
-// how the optimiser has arranged the arithmetic. It arranges by counting a
-// value's uses and the instructions before it, and a marker adds to both. With
-// the markers away it does what it does in a plain build. If it does away with
-// a value that a marker had, the marker gets a copy of that computation.
+// It weighs each use of a scalar against packing it, so with markers it would
+// pack next to nothing. Afterwards a marker takes its values from the vectors'
+// lanes, or gets a copy of a computation that no lane has.
 
 #ifndef FPSENTRY_PASSES_CHECK_HIDING_H
 #define FPSENTRY_PASSES_CHECK_HIDING_H
@@ -22,19 +20,16 @@ class AssumptionCache;
 
 namespace fpsentry {
 
-/// Whether \p F has markers, and results that depend on which products fuse.
-bool dependsOnFusion(llvm::Function &F);
-
-/// Hides the markers while it lives. The pass must leave the branches alone.
+/// Hides the markers while it lives.
 ///
 /// Each marker leaves behind a call that holds its place and that no pass
 /// counts. One call at the end of each block keeps those alive, along with the
 /// values that no recipe can make.
 class HiddenMarkers {
 public:
-  /// \p Assumptions is given for the SLP vectoriser, which weighs every use of
-  /// a value but one that serves only an assumption.
-  HiddenMarkers(llvm::Function &F, llvm::AssumptionCache *Assumptions);
+  /// The vectoriser weighs every use of a value but one that serves only an
+  /// assumption.
+  HiddenMarkers(llvm::Function &F, llvm::AssumptionCache &Assumptions);
   ~HiddenMarkers();
 
 private:
@@ -54,7 +49,7 @@ private:
   void findLanes();
 
   llvm::Function &F;
-  llvm::AssumptionCache *Assumptions;
+  llvm::AssumptionCache &Assumptions;
   llvm::Function *Place, *Keep;
   llvm::BasicBlock *Aside = nullptr;
   std::vector<Away> Markers;

@@ -1,5 +1,5 @@
-// Follows a value through a pass without using it, and computes it again if the
-// pass leaves nothing that has that value.
+// Follows a value through the SLP vectoriser without using it, and computes it
+// again if nothing is left that has that value.
 
 #ifndef FPSENTRY_PASSES_CHECK_RECIPE_H
 #define FPSENTRY_PASSES_CHECK_RECIPE_H
@@ -28,13 +28,9 @@ public:
   Recipe &operator=(const Recipe &) = delete;
 
   /// For arithmetic, gives each operand in turn.
-  void addPart(Recipe &Part);
+  void addPart(Recipe &Part) { Parts.push_back(&Part); }
 
-  /// Forgets the instruction if the pass has made it compute something else.
-  /// That happens to one whose only user makes up for it.
-  void dropIfAltered();
-
-  /// Takes up the value again after the SLP vectoriser, which tells no handle
+  /// Takes up the value again after the vectoriser, which tells no handle
   /// where a scalar went. \p Kept is what it gave a user of the value, if any.
   void findAmong(const Lanes &Packed, llvm::Value *Kept = nullptr);
 
@@ -44,15 +40,11 @@ public:
 
 private:
   void allUsesReplacedWith(llvm::Value *New) override;
-  void follow(llvm::Value *V);
-  void dropWithProducts();
 
   llvm::Type *Type;
   /// The original with no operands, in no block.
   llvm::unique_value Model;
-  llvm::SmallVector<Recipe *, 2> Parts, Users;
-  /// The operands that the instruction began with, which may be gone.
-  llvm::SmallVector<const llvm::Value *, 3> Operands;
+  llvm::SmallVector<Recipe *, 2> Parts;
   llvm::Instruction *LastCopy = nullptr;
   bool WasSought = false;
 };

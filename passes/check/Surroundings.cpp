@@ -23,12 +23,9 @@ void surroundPasses(PassInstrumentationCallbacks &Callbacks,
   auto Hidden = std::make_shared<std::optional<HiddenMarkers>>();
   Callbacks.registerBeforeNonSkippedPassCallback(
       [Hidden, &Analyses](StringRef Pass, const Any &Unit) {
-        if (Pass == "InstCombinePass" || Pass == "ReassociatePass") {
-          if (dependsOnFusion(functionOf(Unit)))
-            Hidden->emplace(functionOf(Unit), nullptr);
-        } else if (Pass == "SLPVectorizerPass") {
+        if (Pass == "SLPVectorizerPass") {
           if (Function &F = functionOf(Unit); any_of(instructions(F), isMarker))
-            Hidden->emplace(F, &Analyses.getResult<AssumptionAnalysis>(F));
+            Hidden->emplace(F, Analyses.getResult<AssumptionAnalysis>(F));
         } else if (Pass == "SimplifyCFGPass") {
           Function &F = functionOf(Unit);
           if (hoistMarkers(F, Analyses.getResult<TargetIRAnalysis>(F)))

@@ -1,5 +1,5 @@
-// Where any product may be fused, the optimiser runs with the markers away. It
-// then rewrites values that they had, and the findings must not suffer.
+// The optimiser rewrites values that markers have, and the findings must not
+// suffer.
 //
 // DEFINE: %{fast} = -O2 -march=native -ffp-contract=fast
 // RUN: %expect %s --build='%{fast}'
