@@ -47,14 +47,20 @@ struct DeviceOccurrence {
   uint64_t Ready;
   uint64_t LaunchStamp;
   /// Its place among the occurrences in its device module.
-  uint64_t Order;
+  uint32_t Order;
+  /// From the grid table, or zero.
+  uint32_t KernelId;
   uint32_t Block[3];
   uint32_t Thread[3];
   Values Numbers;
 };
 
-/// Host pages that a device writes first occurrences into, by slot.
+/// Where a device writes first occurrences, by slot.
 struct Mailbox {
+  static constexpr uint64_t sizeFor(uint32_t SlotCount) {
+    return sizeof(Mailbox) + SlotCount * sizeof(DeviceOccurrence);
+  }
+
   /// Set after any slot becomes ready.
   uint64_t HasNews;
 
@@ -68,8 +74,9 @@ struct Unit {
   const SiteTable *Table;
   /// On the host, null until the runtime has seen this unit.
   uint64_t *Counters;
-  /// The device's Mailbox once the host has attached one, or the host
-  /// runtime's own record of this unit.
+  /// On the host, the runtime's own record of this unit. On the device, its
+  /// Mailbox: one in device memory until the host attaches one in host pages,
+  /// and null during a pause.
   void *Link;
 };
 
@@ -83,12 +90,30 @@ struct DeviceState {
 };
 inline constexpr const char *DeviceStateName = "__fpsentry_device";
 
+/// The grid table tells a device function which kernel it runs in. On entry, a
+/// kernel's first block stores `%gridid << 32 | kernelId(name)` in the word
+/// that its %gridid picks.
+inline constexpr const char *GridTableName = "__fpsentry_device_grids";
+inline constexpr uint32_t GridTableSize = 1024;
+
+/// FNV-1a, and never zero. The name is the mangled one if that is known, and
+/// else the identifier.
+constexpr uint32_t kernelId(const char *Name, uint64_t Length) {
+  uint32_t Hash = 2166136261;
+  for (uint64_t Index = 0; Index < Length; ++Index)
+    Hash = (Hash ^ static_cast<unsigned char>(Name[Index])) * 16777619;
+  return Hash != 0 ? Hash : 1;
+}
+
 /// Entry points of the CUDA runtime that the program links. They are handed
 /// over so that the host runtime need not link one itself.
 struct CudaRuntime {
   int (*GetFuncBySymbol)(void **Function, const void *Symbol);
   int (*GetDriverEntryPoint)(const char *Name, void **Function,
                              unsigned long long Flags, int *Status);
+  int (*GetSymbolAddress)(void **Address, const void *Symbol);
+  int (*PeekAtLastError)();
+  int (*GetLastError)();
 };
 
 /// How a call that launches nothing names a kernel, for a later launch.
@@ -111,12 +136,23 @@ void __fpsentry_check(fpsentry::Unit *U, fpsentry::CheckedRun *Run,
 void __fpsentry_register_unit(fpsentry::Unit *U);
 /// Names a relocatable device unit, which any device module may hold.
 void __fpsentry_register_device_unit(const char *Symbol);
+/// These two give a way to a file's device module, which code without hooks may
+/// launch from: one of its kernels, or the host's symbols for its DeviceState
+/// and Unit. \p Kernel is null for relocatable code that has none.
+void __fpsentry_register_kernel(const fpsentry::CudaRuntime *Runtime,
+                                const void *Kernel);
+void __fpsentry_register_variables(const fpsentry::CudaRuntime *Runtime,
+                                   const void *State, const void *Unit);
 /// Tells reports of a file that was built without checks.
 void __fpsentry_register_unchecked(const char *Message);
 
 /// These two bracket the cold side in code that may read the exception flags.
 void __fpsentry_hold_flags();
 void __fpsentry_restore_flags();
+
+/// These two bracket a call that enables traps or sets a signal's handler.
+void __fpsentry_before_trap_setup();
+void __fpsentry_after_trap_setup();
 
 void __fpsentry_before_launch(const fpsentry::CudaRuntime *Runtime,
                               const void *Kernel, void *Stream);

@@ -7,6 +7,7 @@ add_library(fpsentry-check STATIC
   CostlySelects.cpp
   Errno.cpp
   Exponents.cpp
+  GridTable.cpp
   Guards.cpp
   Hiding.cpp
   InlineTest.cpp

@@ -20,17 +20,17 @@ static Constant *cudaRuntime(Module &M) {
     return Known;
   IRBuilder<> B(M.getContext());
   Type *Int = B.getInt32Ty(), *Pointer = B.getPtrTy();
-  Value *FuncBySymbol =
-      M.getOrInsertFunction("cudaGetFuncBySymbol", Int, Pointer, Pointer)
-          .getCallee();
-  Value *EntryPoint =
-      M.getOrInsertFunction("cudaGetDriverEntryPoint", Int, Pointer, Pointer,
-                            B.getInt64Ty(), Pointer)
-          .getCallee();
-  return addVariable(M,
-                     ConstantStruct::getAnon({cast<Constant>(FuncBySymbol),
-                                              cast<Constant>(EntryPoint)}),
-                     CudaRuntimeName);
+  auto Declare = [&](StringRef Name, auto... Parameters) {
+    return cast<Constant>(
+        M.getOrInsertFunction(Name, Int, Parameters...).getCallee());
+  };
+  Constant *Functions[] = {Declare("cudaGetFuncBySymbol", Pointer, Pointer),
+                           Declare("cudaGetDriverEntryPoint", Pointer, Pointer,
+                                   B.getInt64Ty(), Pointer),
+                           Declare("cudaGetSymbolAddress", Pointer, Pointer),
+                           Declare("cudaPeekAtLastError"),
+                           Declare("cudaGetLastError")};
+  return addVariable(M, ConstantStruct::getAnon(Functions), CudaRuntimeName);
 }
 
 /// A default priority runs it before the handler that unloads the kernels.

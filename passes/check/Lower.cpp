@@ -2,6 +2,7 @@
 
 #include "passes/check/ColdSide.h"
 #include "passes/check/CostlySelects.h"
+#include "passes/check/GridTable.h"
 #include "passes/check/InlineTest.h"
 #include "passes/check/Launches.h"
 #include "passes/check/Markers.h"
@@ -82,10 +83,12 @@ bool lowerModule(Module &M) {
     lowerFunction(F, Tables, Units);
   clearPendingTables(M);
   removeMarkerDeclarations(M);
-  if (IsDevice)
+  if (IsDevice) {
+    fillGridTable(M);
     linkDeviceRuntime(M);
-  else
+  } else {
     hookCudaCalls(M);
+  }
   return true;
 }
 

@@ -89,17 +89,20 @@ std::string relocatableName(const Module &M) {
 static Constant *addDeviceUnit(Module &M, const StoredTable &Table) {
   LLVMContext &Context = M.getContext();
   Type *Word = Type::getInt64Ty(Context);
+  auto AddWords = [&](uint64_t Count, StringRef Name) {
+    return addGlobal(M, Constant::getNullValue(ArrayType::get(Word, Count)),
+                     Name);
+  };
   GlobalVariable *Counters =
+      AddWords(std::max(Table->CounterCount, 1U), "__fpsentry_counters");
+  GlobalVariable *Box =
+      AddWords(Mailbox::sizeFor(Table->SlotCount) / sizeof(uint64_t),
+               "__fpsentry_mailbox");
+  GlobalVariable *Unit =
       addGlobal(M,
-                Constant::getNullValue(
-                    ArrayType::get(Word, std::max(Table->CounterCount, 1U))),
-                "__fpsentry_counters");
-  GlobalVariable *Unit = addGlobal(
-      M,
-      ConstantStruct::getAnon(
-          {generic(Table.Global), generic(Counters),
-           ConstantPointerNull::get(PointerType::getUnqual(Context))}),
-      "__fpsentry_unit");
+                ConstantStruct::getAnon(
+                    {generic(Table.Global), generic(Counters), generic(Box)}),
+                "__fpsentry_unit");
   Unit->setExternallyInitialized(true);
   if (std::string Name = relocatableName(M); !Name.empty()) {
     Unit->setName(Name);
@@ -110,6 +113,7 @@ static Constant *addDeviceUnit(Module &M, const StoredTable &Table) {
     showToHost(*addGlobal(M,
                           ConstantStruct::getAnon({Zero, Zero, generic(Unit)}),
                           DeviceStateName));
+    showToHost(*AddWords(GridTableSize, GridTableName));
   }
   return generic(Unit);
 }
@@ -175,7 +179,8 @@ void linkDeviceRuntime(Module &M) {
         for (StringRef Name : Names.keys())
           if (auto *Added =
                   dyn_cast_or_null<GlobalObject>(Linked.getNamedValue(Name));
-              Added && Name != DeviceStateName && !Added->isDeclaration()) {
+              Added && Name != DeviceStateName && Name != GridTableName &&
+              !Added->isDeclaration()) {
             Added->setLinkage(GlobalValue::InternalLinkage);
             Added->setComdat(nullptr);
           }

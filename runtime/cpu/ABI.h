@@ -79,6 +79,7 @@ struct Registers {
   uint64_t StacksBegin, StacksEnd;
   /// Where cooperative groups keep the grid's barrier, or zero.
   uint64_t GridWorkspace;
+  Index GridId;
 };
 
 /// What each lane gets from the values that the lanes of a warp bring.

@@ -60,6 +60,7 @@ void Block::prepare(Launch &L) {
   Registers &R = __fpsentry_cpu_registers;
   R.BlockSize = L.BlockSize;
   R.GridSize = L.GridSize;
+  R.GridId = Index(L.Id);
   R.DynamicSharedSize = Index(L.DynamicSharedSize);
   R.GridWorkspace =
       L.IsCooperative ? reinterpret_cast<uint64_t>(L.Workspace.data()) : 0;

@@ -170,7 +170,8 @@ uint32_t strandedBlocks(const Launch &L) {
 cudaError_t runGrid(const LaunchRequest &Request, WayGiver GiveWay) {
   // Never destroyed, since workers never end.
   static thread_local Helpers Pool;
-  Launch L{Request, std::move(GiveWay), &Pool};
+  static std::atomic<uint32_t> Grids;
+  Launch L{Request, std::move(GiveWay), &Pool, ++Grids};
   uint64_t Workers = volume(L.GridSize);
   if (!L.IsCooperative)
     Workers = std::min<uint64_t>(Workers, coreCount());

@@ -33,6 +33,7 @@ class Helpers;
 struct Launch : LaunchRequest {
   WayGiver GiveWay;
   Helpers *Pool;
+  uint32_t Id;
   std::atomic<cudaError_t> Error{cudaSuccess};
   alignas(64) std::atomic<uint64_t> NextBlock{0};
   /// Counted only in a cooperative launch.

@@ -10,6 +10,7 @@
 using namespace fpsentry;
 
 extern "C" DeviceState __fpsentry_device;
+extern "C" uint64_t __fpsentry_device_grids[GridTableSize];
 
 namespace {
 
@@ -73,6 +74,7 @@ public:
     postOrder();
     postBlock();
     postThread();
+    postKernel();
     for (Cursor = 0; Cursor <= Result; Cursor = Cursor + 1)
       postValue();
     publishFirst();
@@ -116,6 +118,12 @@ private:
     Thread[2] = __nvvm_read_ptx_sreg_tid_z();
   }
 
+  FPSENTRY_APART void postKernel() const {
+    uint32_t Grid = __nvvm_read_ptx_sreg_gridid();
+    uint64_t Entry = peek(__fpsentry_device_grids[Grid % GridTableSize]);
+    First->KernelId = Entry >> 32 == Grid ? Entry : 0;
+  }
+
   FPSENTRY_APART void postValue() const { copyTo(First->Numbers, Cursor); }
 
   FPSENTRY_APART void publishFirst() const {
@@ -138,7 +146,7 @@ private:
   Stored<Unit *> U;
   /// Of the event that is being raised.
   Stored<uint32_t> Slot;
-  Stored<uint64_t> Order;
+  Stored<uint32_t> Order;
   Stored<DeviceOccurrence *> First;
 };
 
@@ -146,7 +154,7 @@ private:
 
 __attribute__((noinline, cold)) void __fpsentry_check(Unit *U, CheckedRun *Run,
                                                       const char *Buffer) {
-  // Without a mailbox a claim would use up the first occurrence and lose it.
+  // The host has paused the recording.
   if (!U->Link)
     return;
   DeviceRecorder(U).examine(*Run, Buffer);

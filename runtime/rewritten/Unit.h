@@ -45,10 +45,27 @@ struct __fpsentry_state {
 };
 
 extern "C" {
-__FPSENTRY_SHOWN void *__FPSENTRY_UNIT[3] = {
-    __fpsentry_device_table, __fpsentry_device_counters, nullptr};
+__FPSENTRY_SHOWN void *__FPSENTRY_UNIT[3] = {__fpsentry_device_table,
+                                             __fpsentry_device_counters,
+                                             __fpsentry_device_mailbox};
 __FPSENTRY_SHOWN __fpsentry_state __fpsentry_device = {0, 0, __FPSENTRY_UNIT};
+__FPSENTRY_SHOWN unsigned long long __fpsentry_device_grids[1024] = {};
 }
+
+// A kernel starts with this. Under Clang the lower pass does the same.
+#if defined(__NVCC__) && defined(__CUDA_ARCH__)
+static __device__ inline
+    __attribute__((always_inline, unused)) void __fpsentry_enter(unsigned Id) {
+  if ((blockIdx.x | blockIdx.y | blockIdx.z) != 0)
+    return;
+  unsigned long long Grid;
+  asm("mov.u64 %0, %%gridid;" : "=l"(Grid));
+  __fpsentry_device_grids[Grid % 1024] = Grid << 32 | Id;
+}
+#define __FPSENTRY_ENTER(Id) __fpsentry_enter(Id);
+#else
+#define __FPSENTRY_ENTER(Id)
+#endif
 
 #ifdef __NVCC__
 /// The device runtime, as Clang compiled it when fpsentry was built.

@@ -69,6 +69,9 @@ static void addEdits(const Program &P, Form Shape, const Written &Op,
                     ")");
   case Form::Reset:
     return Out.wrap(Op.Whole, Shape, "(__fpsentry_before_reset(), ", ")");
+  case Form::KernelEntry:
+    Out.At[Op.Whole.End].Closers += " __FPSENTRY_ENTER(" + Op.Helper + "U) ";
+    return;
   }
 }
 

@@ -1,5 +1,6 @@
 #include "utils/tool/rewrite/Find.h"
 
+#include "fpsentry/RuntimeABI.h"
 #include "passes/common/Sources.h"
 #include "plugin/Annotator.h"
 #include "plugin/Emission.h"
@@ -49,6 +50,7 @@ private:
     return V.hasAttr<CUDADeviceAttr>() || V.hasAttr<CUDAConstantAttr>();
   }
   void walkDefinition(DeclaratorDecl &D);
+  void addKernelEntry(const DeclaratorDecl &Kernel);
   void walk(Stmt &S, const Expr *User, Owner &In, StringRef Obstacle);
   std::optional<Key> keyOf(const Sighting &S);
   std::optional<Key> sumAround(const Expr &E, const Expr *User);
@@ -155,10 +157,25 @@ static uint64_t residentThreads(const CUDALaunchBoundsAttr &Bounds,
          ValueOf(Bounds.getMinBlocks());
 }
 
+void Walker::addKernelEntry(const DeclaratorDecl &Kernel) {
+  std::optional<Span> Brace = Source.spanOf(Kernel.getBody()->getBeginLoc());
+  if (!Brace)
+    return;
+  std::string Name = Kernel.getNameAsString();
+  Written &Entry = Out.Operations[{*Brace, Form::KernelEntry}];
+  Entry.Whole = Entry.Pivot = *Brace;
+  std::string Id = std::to_string(kernelId(Name.data(), Name.size()));
+  if (!Entry.Helper.empty() && Entry.Helper != Id)
+    Entry.Obstacle = "several kernels share this text";
+  Entry.Helper = Id;
+}
+
 void Walker::walkDefinition(DeclaratorDecl &D) {
   if (const auto *Bounds = D.getAttr<CUDALaunchBoundsAttr>())
     Out.ResidentThreads =
         std::max(Out.ResidentThreads, residentThreads(*Bounds, Context));
+  if (D.hasAttr<CUDAGlobalAttr>() && D.getBody())
+    addKernelEntry(D);
   Owner In = ownerFor(D);
   for (Stmt *Code : codeOf(D))
     walk(*Code, nullptr, In, "");

@@ -106,6 +106,8 @@ enum class Form : uint8_t {
   Call,
   Synchronize,
   Reset,
+  /// The brace that opens a kernel. Its Helper is the kernel's id.
+  KernelEntry,
 };
 
 /// One operation of the source, in all its instantiations.

@@ -19,7 +19,8 @@ namespace fpsentry::rewrite {
 // runtime/rewritten/Unit.h spells these out.
 static_assert(sizeof(Unit) == 3 * sizeof(void *) &&
               sizeof(DeviceState) == 3 * sizeof(void *) &&
-              sizeof(CudaRuntime) == 2 * sizeof(void *));
+              sizeof(CudaRuntime) == 5 * sizeof(void *) &&
+              GridTableSize == 1024);
 
 namespace {
 
@@ -175,8 +176,10 @@ uint64_t Side::printData(raw_ostream &OS) {
   };
   Print("table", std::string(reinterpret_cast<const char *>(&Head), Head.Size));
   Print("runs", Runs);
-  if (Name == "device")
+  if (Name == "device") {
     Print("counters", "", Head.CounterCount);
+    Print("mailbox", "", Mailbox::sizeFor(Head.SlotCount) / sizeof(uint64_t));
+  }
   return Hash;
 }
 
@@ -257,6 +260,9 @@ Tables buildTables(Program &P, const BuildOptions &Options,
   }
   Out.Checked = Next;
   Out.ChecksDevice = !Device.Plans.empty();
+  for (auto &[Key, Op] : P.Operations)
+    if (Key.second == Form::KernelEntry && !Out.ChecksDevice)
+      Op.Number.reset();
   numberUsers(P, Next);
 
   raw_string_ostream OS(Out.Data);
