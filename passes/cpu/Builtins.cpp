@@ -104,8 +104,7 @@ static void markBlockConstants(Module &M) {
 void linkBuiltins(Module &M, bool IsRelocatable, Refusals &Refused) {
   auto RefuseUnlessLinked = [&](const GlobalValue &Missing) {
     StringRef Name = Missing.getName();
-    if (!IsRelocatable || !Name.ends_with(DeviceSuffix) ||
-        Name.starts_with("__nv_") || isRuntimeApi(Name))
+    if (!IsRelocatable || !isLinkable(Name) || isRuntimeApi(Name))
       Refused.add(Missing, describe(Name));
   };
   SmallVector<std::unique_ptr<Module>> Parts = loadBuiltins(M);

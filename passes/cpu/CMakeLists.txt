@@ -1,10 +1,12 @@
 add_library(fpsentry-cpu-pass STATIC
   Arithmetic.cpp
   Builtins.cpp
+  Callees.cpp
   Concurrency.cpp
   HostCalls.cpp
   Image.cpp
   Lockstep.cpp
+  Meetings.cpp
   PtxEmitter.cpp
   PtxFloat.cpp
   PtxInteger.cpp
@@ -12,6 +14,7 @@ add_library(fpsentry-cpu-pass STATIC
   PtxParser.cpp
   PtxTextures.cpp
   Retarget.cpp
+  SharedAddresses.cpp
   SharedMemory.cpp
   Support.cpp)
 target_link_libraries(fpsentry-cpu-pass PUBLIC fpsentry-common)

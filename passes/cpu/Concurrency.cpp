@@ -6,12 +6,11 @@
 
 #include "passes/common/Annotations.h"
 #include "passes/common/Versions.h"
-#include "passes/cpu/Steps.h"
+#include "passes/cpu/Lockstep.h"
 
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
 
@@ -79,52 +78,15 @@ static void lowerAccess(Instruction &I, bool MayGiveWay) {
     callBuiltin(B, "__fpsentry_cpu_poll", B.getVoidTy());
 }
 
-/// Inlines the callers of activemask into theirs, so that two arms of a branch
-/// that call one wrapper have a site each.
-static void separateSites(Function &ActiveMask,
-                          const SetVector<Function *> &Checking) {
-  constexpr unsigned MaxDepth = 16;
-  for (unsigned Depth = 0; Depth != MaxDepth; ++Depth) {
-    SetVector<Function *> Holders;
-    for (User *U : ActiveMask.users())
-      Holders.insert(cast<CallInst>(U)->getFunction());
-    for (Function *F : Holders) {
-      if (Checking.contains(F) || F->use_empty())
-        continue;
-      for (User *U : to_vector(F->users())) {
-        auto *Call = dyn_cast<CallInst>(U);
-        InlineFunctionInfo Info;
-        if (Call && Call->getCalledFunction() == F && Call->getFunction() != F)
-          InlineFunction(*Call, Info);
-      }
-    }
-  }
-}
-
-void lowerConcurrency(Module &M) {
+void lowerConcurrency(Module &M, const ImageInfo &Info) {
   lowerScopedAtomics(M);
+  Callees Calls(M, Info);
+  emitMeetings(M, accessesInLockstep(M, Info, Calls), Calls);
   SetVector<Function *> Checking = checkingFunctions(M);
-  Function *ActiveMask = M.getFunction("llvm.nvvm.activemask");
-  if (ActiveMask)
-    separateSites(*ActiveMask, Checking);
-  auto Converge = [Sites = 0U](Instruction &Before) mutable {
-    IRBuilder<> B(&Before);
-    return callBuiltin(B, "__fpsentry_cpu_converge", B.getInt32Ty(),
-                       B.getInt32(Sites++));
-  };
-  for (Function &F : M) {
-    bool MayGiveWay = !Checking.contains(&F);
-    DenseSet<const Instruction *> InLockstep = accessesInLockstep(F);
-    for (Instruction &I : make_early_inc_range(instructions(F))) {
-      auto *Call = dyn_cast<CallInst>(&I);
-      if (InLockstep.contains(&I))
-        Converge(I);
-      else if (!Call)
-        lowerAccess(I, MayGiveWay);
-      else if (MayGiveWay && Call->getCalledOperand() == ActiveMask)
-        replaceAndErase(I, Converge(I));
-    }
-  }
+  for (Function &F : M)
+    for (Instruction &I : make_early_inc_range(instructions(F)))
+      if (!isa<CallInst>(I))
+        lowerAccess(I, /*MayGiveWay=*/!Checking.contains(&F));
 }
 
 } // namespace fpsentry::cpu

@@ -1,137 +1,270 @@
-// Code that passes values between a warp's lanes through shared memory, with no
-// barrier, works on a GPU because the lanes run in step. This finds the
-// accesses at which they have to be in step here too.
+// A forward data-flow analysis of the whole module: which regions of shared
+// memory may have been read or written since the last barrier. A function has a
+// summary, so a call before a barrier does not return to one after it.
+
+#include "passes/cpu/Lockstep.h"
 
 #include "passes/common/Annotations.h"
 #include "passes/common/Versions.h"
-#include "passes/cpu/Steps.h"
+#include "passes/cpu/SharedAddresses.h"
 
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+
+#include <map>
 
 using namespace llvm;
 
 namespace fpsentry::cpu {
 
-/// A shared variable that \p Address may point into.
-static const GlobalVariable *sharedVariableAt(const Value *Address) {
-  SetVector<const Value *> Seen;
-  Seen.insert(Address);
-  for (size_t Next = 0; Next != Seen.size(); ++Next) {
-    SmallVector<const Value *> Objects;
-    getUnderlyingObjects(Seen[Next], Objects, nullptr, /*MaxLookup=*/0);
-    for (const Value *Object : Objects) {
-      if (const auto *Variable = dyn_cast<GlobalVariable>(Object);
-          Variable &&
-          Variable->getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED)
-        return Variable;
-      // At -O0 a pointer lives in a variable.
-      const auto *Load = dyn_cast<LoadInst>(Object);
-      if (!Load || !isa<AllocaInst>(Load->getPointerOperand()))
-        continue;
-      for (const User *U : Load->getPointerOperand()->users())
-        if (const auto *Store = dyn_cast<StoreInst>(U);
-            Store && Store->getValueOperand()->getType()->isPointerTy())
-          Seen.insert(Store->getValueOperand());
-    }
-  }
-  return nullptr;
-}
-
-static bool isBarrier(const Instruction &I) {
-  const auto *Call = dyn_cast<CallInst>(&I);
-  const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
-  if (!Callee)
-    return false;
-  StringRef Name = Callee->getName();
-  if (Name.starts_with("llvm.nvvm.bar") || Name.starts_with("nvvm_bar"))
-    return true;
-  // A wrapper that was not inlined, or translated PTX.
-  return !Callee->isDeclaration() && Callee != I.getFunction() &&
-         any_of(Callee->getEntryBlock(), [](const Instruction &Inner) {
-           const auto *InnerCall = dyn_cast<CallInst>(&Inner);
-           const Function *F =
-               InnerCall ? InnerCall->getCalledFunction() : nullptr;
-           return F && F->isDeclaration() && isBarrier(Inner);
-         });
-}
-
 namespace {
 
-class Hazards {
+using Region = SharedAddresses::Region;
+
+struct Access {
+  Region In;
+  bool Writes;
+  /// Null for several.
+  Value *Address;
+};
+
+/// The accesses that may have run since the last barrier.
+class Pending {
 public:
-  explicit Hazards(Function &F) {
-    for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&F))
-      for (Instruction &I : *Block) {
-        const Value *Address = getLoadStorePointerOperand(&I);
-        if (isBarrier(I))
-          InStep.insert(&I);
-        else if (Address && !I.isVolatile() && !I.isAtomic() &&
-                 !I.hasMetadata(CheckLoadMetadata))
-          if (const GlobalVariable *Variable = sharedVariableAt(Address))
-            // All dynamic shared variables are the same memory.
-            Accesses[&I] = Variable->isDeclaration() ? nullptr : Variable;
-      }
+  /// Whether the function's entry may have, and so all that was pending there.
+  bool HasEntry = false;
+
+  bool add(const Access &A) {
+    auto [Entry, IsNew] = Addresses.try_emplace({A.In, A.Writes}, A.Address);
+    return IsNew || (Entry->second != A.Address &&
+                     std::exchange(Entry->second, nullptr));
   }
 
-  /// Code with barriers in their places reads nothing that was stored since the
-  /// last one, and so waits nowhere.
-  DenseSet<const Instruction *> find() {
-    SmallPtrSet<const Value *, 4> Exchanged;
-    for (auto [I, Variable] : Accesses)
-      if (isa<LoadInst>(I) && followsOther(*I))
-        Exchanged.insert(Variable);
-    DenseSet<const Instruction *> Found;
-    for (auto [I, Variable] : Accesses)
-      if (Exchanged.contains(Variable) && followsOther(*I)) {
-        InStep.insert(I);
-        Found.insert(I);
-      }
-    return Found;
+  /// Takes the accesses alone, since \p Other may be another function's.
+  bool addAccesses(const Pending &Other) {
+    bool Changed = false;
+    for (auto [Key, Address] : Other.Addresses)
+      Changed |= add({Key.first, Key.second, Address});
+    return Changed;
+  }
+
+  bool merge(const Pending &Other) {
+    bool GainsEntry = Other.HasEntry && !std::exchange(HasEntry, true);
+    return addAccesses(Other) || GainsEntry;
+  }
+
+  /// An update in place is one lane's own, unless all lanes have that address.
+  bool conflictsWith(const Access &A) const {
+    auto Found = Addresses.find({A.In, !A.Writes});
+    return Found != Addresses.end() &&
+           (Found->second != A.Address || isa<Constant>(A.Address));
   }
 
 private:
-  bool conflict(const Instruction &Earlier, const Instruction &Later) const {
-    auto Found = Accesses.find(&Earlier);
-    // An update in place is one lane's own.
-    return Found != Accesses.end() &&
-           Found->second == Accesses.lookup(&Later) &&
-           isa<LoadInst>(Earlier) != isa<LoadInst>(Later) &&
-           getLoadStorePointerOperand(&Earlier) !=
-               getLoadStorePointerOperand(&Later);
-  }
+  std::map<std::pair<Region, bool>, Value *> Addresses;
+};
 
-  /// Whether a path leads to \p Access from one that conflicts with it, and the
-  /// lanes are not in step anywhere between.
-  bool followsOther(const Instruction &Access) const {
-    SetVector<const Instruction *> Before;
-    auto StepBack = [&](const Instruction &From) {
-      if (From.getPrevNode())
-        Before.insert(From.getPrevNode());
-      else
-        for (const BasicBlock *Block : predecessors(From.getParent()))
-          Before.insert(&Block->back());
-    };
-    StepBack(Access);
-    for (size_t Next = 0; Next != Before.size(); ++Next) {
-      if (conflict(*Before[Next], Access))
-        return true;
-      if (!InStep.contains(Before[Next]))
-        StepBack(*Before[Next]);
-    }
-    return false;
-  }
+class Hazards {
+public:
+  Hazards(Module &M, const ImageInfo &Info, const Callees &Calls);
+  Meetings meetings() const;
+  SmallVector<Access, 2> accessesOf(Instruction &I) const;
 
-  MapVector<const Instruction *, const Value *> Accesses;
-  DenseSet<const Instruction *> InStep;
+private:
+  struct Summary {
+    Pending Entry, Exit;
+  };
+
+  void visit(BasicBlock &Block);
+  void visitCall(const CallBase &Call, Pending &State);
+
+  const Callees &Calls;
+  SharedAddresses Shared;
+  /// What a function of another file may leave pending.
+  Pending Foreign;
+  SmallVector<BasicBlock *> Blocks;
+  DenseMap<const BasicBlock *, Pending> AtStart;
+  std::map<const Function *, Summary> Summaries;
+  bool Changed = false;
+
+  DenseSet<std::pair<const Instruction *, Region>> Conflicts;
+  /// Code with its barriers in their places reads nothing that was stored since
+  /// the last one, and so waits nowhere.
+  DenseSet<Region> Exchanged;
 };
 
 } // namespace
 
-DenseSet<const Instruction *> accessesInLockstep(Function &F) {
-  if (F.isDeclaration())
-    return {};
-  return Hazards(F).find();
+static bool isBarrier(const CallBase &Call) {
+  StringRef Name = Call.getCalledOperand()->getName();
+  return Name.starts_with("llvm.nvvm.bar") || Name.starts_with("nvvm_bar");
+}
+
+static bool isAlwaysShared(const Value *Address) {
+  return isSharedVariable(*getUnderlyingObject(Address, /*MaxLookup=*/0));
+}
+
+/// The functions that may run in a block that has shared memory.
+static SetVector<Function *> functionsWithSharedMemory(Module &M,
+                                                       const ImageInfo &Info) {
+  DenseSet<const Function *> Naming;
+  for (Function &F : M)
+    for (Instruction &I : instructions(F))
+      if (any_of(I.operand_values(), [](const Value *V) {
+            const auto *Cast = dyn_cast<PtrToIntOperator>(V);
+            return isa<Constant>(V) &&
+                   isAlwaysShared(Cast ? Cast->getPointerOperand() : V);
+          }))
+        Naming.insert(&F);
+  SetVector<Function *> Found;
+  if (Info.IsRelocatable)
+    insertAll(Found, make_pointer_range(M));
+  for (const KernelInfo &K : Info.Kernels)
+    if (SetVector<Function *> Reached = reachableFrom(*K.Body);
+        any_of(Reached, [&](Function *F) { return Naming.contains(F); }))
+      insertAll(Found, Reached);
+  Found.set_subtract(checkingFunctions(M));
+  return Found;
+}
+
+Hazards::Hazards(Module &M, const ImageInfo &Info, const Callees &Calls)
+    : Calls(Calls), Shared(M, Calls) {
+  if (std::optional<Region> Escaped = Shared.escaped())
+    for (bool Writes : {false, true})
+      Foreign.add({*Escaped, Writes, nullptr});
+  for (Function *F : functionsWithSharedMemory(M, Info)) {
+    if (F->isDeclaration())
+      continue;
+    append_range(Blocks, ReversePostOrderTraversal<Function *>(F));
+    AtStart[&F->getEntryBlock()].HasEntry = true;
+    if (Calls.isCalledFromOutside(*F))
+      Summaries[F].Entry = Foreign;
+  }
+  do
+    for (BasicBlock *Block : Blocks)
+      visit(*Block);
+  while (std::exchange(Changed, false));
+}
+
+SmallVector<Access, 2> Hazards::accessesOf(Instruction &I) const {
+  SmallVector<Access, 2> Found;
+  auto Add = [&](Value *Address, bool Writes) {
+    if (std::optional<Region> In = Shared.regionOf(Address))
+      Found.push_back({*In, Writes, Address});
+  };
+  if (I.hasMetadata(CheckLoadMetadata))
+    return Found;
+  if (Value *Address = getLoadStorePointerOperand(&I))
+    Add(Address, isa<StoreInst>(I));
+  if (isa<AtomicRMWInst, AtomicCmpXchgInst>(I))
+    Add(I.getOperand(0), true);
+  if (auto *Copy = dyn_cast<MemTransferInst>(&I))
+    Add(Copy->getRawSource(), false);
+  if (auto *Fill = dyn_cast<MemIntrinsic>(&I))
+    Add(Fill->getRawDest(), true);
+  if (auto *Call = dyn_cast<CallBase>(&I))
+    for (Use &Argument : Call->args())
+      if (Call->isByValArgument(Argument.getOperandNo()))
+        Add(Argument, false);
+  return Found;
+}
+
+void Hazards::visit(BasicBlock &Block) {
+  Summary &Own = Summaries[Block.getParent()];
+  Pending State = AtStart[&Block];
+  for (Instruction &I : Block) {
+    for (const Access &A : accessesOf(I)) {
+      // Atomics need no order among themselves.
+      if (!I.isAtomic() && (State.conflictsWith(A) ||
+                            (State.HasEntry && Own.Entry.conflictsWith(A)))) {
+        Conflicts.insert({&I, A.In});
+        if (!A.Writes)
+          Exchanged.insert(A.In);
+      }
+      State.add(A);
+    }
+    if (const auto *Call = dyn_cast<CallBase>(&I))
+      visitCall(*Call, State);
+  }
+  if (isa<ReturnInst>(Block.getTerminator()))
+    Changed |= Own.Exit.merge(State);
+  for (const BasicBlock *Next : successors(&Block))
+    Changed |= AtStart[Next].merge(State);
+}
+
+void Hazards::visitCall(const CallBase &Call, Pending &State) {
+  Pending After;
+  bool MayMissBarriers = Calls.of(Call).empty() && !isBarrier(Call);
+  for (const Function *Callee : Calls.of(Call)) {
+    Summary &Called = Summaries[Callee];
+    Changed |= Called.Entry.addAccesses(State);
+    if (State.HasEntry)
+      Changed |= Called.Entry.addAccesses(Summaries[Call.getFunction()].Entry);
+    After.addAccesses(Called.Exit);
+    MayMissBarriers |= Called.Exit.HasEntry;
+  }
+  if (Calls.mayLeaveFile(Call))
+    After.addAccesses(Foreign);
+  else if (!MayMissBarriers)
+    State = {};
+  State.addAccesses(After);
+}
+
+Meetings Hazards::meetings() const {
+  Meetings Found;
+  for (BasicBlock *Block : Blocks) {
+    // Within a block the same lanes run, and one meeting serves until they have
+    // made an access that conflicts.
+    std::optional<Pending> SinceMeeting;
+    for (Instruction &I : *Block) {
+      for (const Access &A : accessesOf(I)) {
+        if (Exchanged.contains(A.In) && Conflicts.contains({&I, A.In}) &&
+            (!SinceMeeting || SinceMeeting->conflictsWith(A))) {
+          Found[&I].push_back(A.Address);
+          if (isAlwaysShared(A.Address))
+            SinceMeeting.emplace();
+        }
+        if (SinceMeeting)
+          SinceMeeting->add(A);
+      }
+      if (const auto *Call = dyn_cast<CallBase>(&I);
+          Call && (!Calls.of(*Call).empty() || Calls.mayLeaveFile(*Call)))
+        SinceMeeting.reset();
+    }
+  }
+  return Found;
+}
+
+/// All lanes read a structure before any of them writes it.
+static void splitCopy(MemTransferInst &Copy, Meetings &Found) {
+  constexpr uint64_t LargestStructure = 1024;
+  const auto *Size = dyn_cast<ConstantInt>(Copy.getLength());
+  if (!Size || Size->getZExtValue() > LargestStructure)
+    return;
+  BasicBlock &Entry = Copy.getFunction()->getEntryBlock();
+  IRBuilder<> B(&Entry, Entry.begin());
+  Value *Held = B.CreateAlloca(B.getInt8Ty(), Copy.getLength());
+  B.SetInsertPoint(&Copy);
+  Value *Source = Copy.getRawSource();
+  Found[B.CreateMemCpy(Held, Align(), Source, Align(), Copy.getLength())] = {
+      Source};
+  Copy.setSource(B.CreateAddrSpaceCast(Held, Source->getType()));
+  Copy.setSourceAlignment(Align());
+  Copy.setTailCall(false);
+  Found[&Copy] = {Copy.getRawDest()};
+}
+
+Meetings accessesInLockstep(Module &M, const ImageInfo &Info,
+                            const Callees &Calls) {
+  Hazards Analysis(M, Info, Calls);
+  Meetings Found = Analysis.meetings();
+  for (Instruction *I : to_vector(make_first_range(Found)))
+    if (auto *Copy = dyn_cast<MemTransferInst>(I);
+        Copy && Analysis.accessesOf(*Copy).size() == 2)
+      splitCopy(*Copy, Found);
+  return Found;
 }
 
 } // namespace fpsentry::cpu

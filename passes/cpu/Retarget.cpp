@@ -141,8 +141,7 @@ static ImageInfo survey(Module &Device, bool IsRelocatable) {
       Info.Kernels.push_back({&F, F.getName().str(), maxThreadsOf(F)});
   for (GlobalVariable &V : Device.globals())
     if (!V.isDeclaration() && !V.getName().starts_with("llvm.") &&
-        V.getAddressSpace() != NVPTXAS::ADDRESS_SPACE_SHARED &&
-        !(V.hasPrivateLinkage() && V.isConstant()))
+        !isSharedVariable(V) && !(V.hasPrivateLinkage() && V.isConstant()))
       Info.Variables.push_back({&V, V.getName().str()});
   return Info;
 }
@@ -170,7 +169,7 @@ static void retarget(Module &Device, const Module &Host, bool IsRelocatable,
   for (Function &F : Device)
     pinArithmetic(F);
   translateInlinePtx(Device, Refused);
-  lowerConcurrency(Device);
+  lowerConcurrency(Device, Info);
   placeSharedMemory(Device, Info, Refused);
   linkBuiltins(Device, IsRelocatable, Refused);
   GlobalVariable *Image = emitImage(Device, Info);

@@ -52,9 +52,7 @@ static void placeAtRunTime(GlobalVariable &Variable, uint64_t Size,
 static SetVector<Function *> linkedFunctions(Module &M, const ImageInfo &Info) {
   SetVector<Function *> Found;
   for (Function &F : M)
-    if (Info.IsRelocatable && (!F.hasLocalLinkage() || F.hasAddressTaken()) &&
-        none_of(Info.Kernels,
-                [&](const KernelInfo &K) { return K.Body == &F; }))
+    if (Info.isCalledFromOutside(F))
       insertAll(Found, reachableFrom(F));
   return Found;
 }
@@ -78,7 +76,7 @@ void placeSharedMemory(Module &M, ImageInfo &Info, Refusals &Refused) {
     Layouts.push_back({&K, reachableFrom(*K.Body), StaticSharedStart});
 
   for (GlobalVariable &Variable : make_early_inc_range(M.globals())) {
-    if (Variable.getAddressSpace() != NVPTXAS::ADDRESS_SPACE_SHARED)
+    if (!isSharedVariable(Variable))
       continue;
     convertUsersOfConstantsToInstructions(&Variable);
     Variable.removeDeadConstantUsers();

@@ -27,6 +27,13 @@ struct ImageInfo {
   bool IsRelocatable;
   llvm::SmallVector<KernelInfo> Kernels;
   llvm::SmallVector<VariableInfo> Variables;
+
+  /// Whether the device code of another file may call \p F.
+  bool isCalledFromOutside(const llvm::Function &F) const {
+    return IsRelocatable && (!F.hasLocalLinkage() || F.hasAddressTaken()) &&
+           llvm::none_of(Kernels,
+                         [&](const KernelInfo &K) { return K.Body == &F; });
+  }
 };
 
 /// Defines the calls that a source makes if its default stream is per thread.
@@ -44,11 +51,8 @@ void pinArithmetic(llvm::Function &F);
 /// Turns each piece of inline PTX into a call of a function that does the same.
 void translateInlinePtx(llvm::Module &M, Refusals &Refused);
 
-/// The accesses to shared memory before which a warp's lanes have to meet.
-llvm::DenseSet<const llvm::Instruction *> accessesInLockstep(llvm::Function &F);
-
 /// Lowers atomics, and lets other threads run wherever one may depend on them.
-void lowerConcurrency(llvm::Module &M);
+void lowerConcurrency(llvm::Module &M, const ImageInfo &Info);
 
 /// Gives each shared variable a place in the worker's arena.
 void placeSharedMemory(llvm::Module &M, ImageInfo &Info, Refusals &Refused);

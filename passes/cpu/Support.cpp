@@ -57,6 +57,21 @@ void replaceAndErase(Instruction &Old, Value *New) {
   Old.eraseFromParent();
 }
 
+bool isSharedVariable(const Value &V) {
+  const auto *Variable = dyn_cast<GlobalVariable>(&V);
+  return Variable &&
+         Variable->getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED;
+}
+
+bool isLinkable(StringRef Name) {
+  return Name.ends_with(DeviceSuffix) && !Name.starts_with("__nv_");
+}
+
+Function *directCallee(const CallBase &Call) {
+  return dyn_cast<Function>(
+      Call.getCalledOperand()->stripPointerCastsAndAliases());
+}
+
 SetVector<Function *> reachableFrom(Function &Root) {
   SetVector<Function *> Reached;
   Reached.insert(&Root);
@@ -66,8 +81,7 @@ SetVector<Function *> reachableFrom(Function &Root) {
       auto *Call = dyn_cast<CallBase>(&I);
       if (!Call || Call->isInlineAsm())
         continue;
-      if (auto *Callee = dyn_cast<Function>(
-              Call->getCalledOperand()->stripPointerCastsAndAliases()))
+      if (Function *Callee = directCallee(*Call))
         Reached.insert(Callee);
       else if (!std::exchange(HasIndirectCall, true))
         for (Function &F : *Root.getParent())

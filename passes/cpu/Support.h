@@ -35,6 +35,15 @@ llvm::Function *createHelper(llvm::Module &M, llvm::FunctionType *Type,
 
 void replaceAndErase(llvm::Instruction &Old, llvm::Value *New);
 
+bool isSharedVariable(const llvm::Value &V);
+
+/// Whether relocatable code may find what it declares as \p Name in another
+/// file.
+bool isLinkable(llvm::StringRef Name);
+
+/// Looks through aliases. Null for a call through a pointer.
+llvm::Function *directCallee(const llvm::CallBase &Call);
+
 /// \p Root and all that it may call.
 llvm::SetVector<llvm::Function *> reachableFrom(llvm::Function &Root);
 

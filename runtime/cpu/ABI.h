@@ -61,7 +61,7 @@ struct Image {
   const Variable *Variables;
 };
 /// Its low byte is the version of this file.
-inline constexpr uint64_t ImageMagic = 0x6670736370750001;
+inline constexpr uint64_t ImageMagic = 0x6670736370750002;
 
 /// A type of its own, so that alias analysis tells it from the program's data.
 enum Index : uint32_t {};
@@ -115,8 +115,13 @@ fpsentry::cpu::BarrierResult __fpsentry_cpu_barrier(uint32_t Id, uint32_t Count,
 void __fpsentry_cpu_arrive(uint32_t Id, uint32_t Count);
 uint64_t __fpsentry_cpu_exchange(fpsentry::cpu::Exchange Kind, uint32_t Mask,
                                  uint64_t Value, uint32_t SourceLane);
-/// The lanes that reach \p Site together. Sites are numbered in program order.
-uint32_t __fpsentry_cpu_converge(uint32_t Site);
+/// A thread's path has a level for each call and loop that it is in, as far as
+/// they lead to a place where lanes converge. This is their number.
+uint32_t __fpsentry_cpu_depth();
+/// Makes \p Level the last of the path. Sites are numbered in program order.
+void __fpsentry_cpu_advance(uint32_t Level, uint32_t Site, uint32_t Iteration);
+/// Waits for the lanes that are behind, and returns those with the same path.
+uint32_t __fpsentry_cpu_converge();
 /// Lets the other threads of the block take a step.
 void __fpsentry_cpu_yield();
 /// Yields now and then, in case the caller spins on another thread's store.

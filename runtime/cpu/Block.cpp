@@ -18,8 +18,10 @@ __thread Block *Block::Current;
 static constexpr unsigned PollsPerYield = 64;
 static constexpr unsigned YieldsPerTimeSlice = 1 << 12;
 static constexpr unsigned YieldsPerNewWorker = 1 << 18;
-/// How many turns a lane waits for the rest of its warp, which may be spinning.
+/// After this many turns, a lane that others wait for is taken to be spinning.
 static constexpr unsigned ConvergencePatience = 256;
+/// The same for one that does nothing volatile or atomic, and so should not be.
+static constexpr unsigned LongestWait = 1 << 16;
 
 static Index3 positionOf(uint64_t Number, Index3 Size) {
   return {Index(Number % Size.X), Index(Number / Size.X % Size.Y),
@@ -78,13 +80,14 @@ void Block::run(uint64_t First, unsigned Count) {
   for (unsigned I = 0; I != Size; ++I) {
     Thread &T = Threads[I];
     T.Saved = nullptr;
-    T.Polls = 0;
+    T.Polls = T.TurnsAlone = 0;
+    Paths[I].clear();
     T.Barrier = NoBarrier;
     makeReady(T);
   }
   for (unsigned I = 0; I < Size; I += WarpSize)
-    Warps[I / WarpSize] = {Size - I >= WarpSize ? ~0U : (1U << (Size - I)) - 1,
-                           0, 0, 0};
+    Warps[I / WarpSize] = {
+        Size - I >= WarpSize ? ~0U : (1U << (Size - I)) - 1, 0, 0, 0, 0, 0};
   forEachLane(BarriersInUse, [&](unsigned Id) { Barriers[Id] = {}; });
   BarriersInUse = 0;
   switchTo(takeReady(), &Worker);
@@ -190,7 +193,7 @@ void Block::reportDeadlock() {
            " for lanes of their warp, and no other is left to run");
 }
 
-void Block::yield() {
+void Block::giveWay() {
   if (++Yields % YieldsPerTimeSlice == 0) {
     // This block may be waiting for one that has failed or has no core.
     if (Grid->Error != cudaSuccess)
@@ -209,7 +212,23 @@ void Block::yield() {
   suspend();
 }
 
+void Block::yield() {
+  unsigned I = indexOf(*Running);
+  Warp &W = Warps[I / WarpSize];
+  ++W.Polls;
+  if (++Running->TurnsAlone == ConvergencePatience)
+    W.Spinning |= 1U << I % WarpSize;
+  giveWay();
+}
+
+void Block::stopSpinning() {
+  unsigned I = indexOf(*Running);
+  Running->TurnsAlone = 0;
+  Warps[I / WarpSize].Spinning &= ~(1U << I % WarpSize);
+}
+
 void Block::poll() {
+  ++Warps[indexOf(*Running) / WarpSize].Polls;
   if (++Running->Polls % PollsPerYield == 0)
     yield();
 }
@@ -228,6 +247,7 @@ void Block::arrive(uint32_t Id, uint32_t Count, bool Vote) {
 BarrierResult Block::barrier(uint32_t Id, uint32_t Count, bool Vote) {
   Thread &Self = *Running;
   unsigned I = indexOf(Self);
+  stopSpinning();
   Self.Barrier = Id;
   Warps[I / WarpSize].AtBarrier |= 1U << I % WarpSize;
   arrive(Id, Count, Vote);
@@ -269,6 +289,7 @@ uint64_t Block::exchange(Exchange Kind, uint32_t Mask, uint64_t Value,
   Thread &Self = *Running;
   unsigned I = indexOf(Self);
   uint32_t Own = 1U << I % WarpSize;
+  stopSpinning();
   Self.Kind = Kind;
   Self.Key = Mask | Own;
   Self.Value = Value;
@@ -314,29 +335,44 @@ void Block::exchangeIfComplete(unsigned WarpIndex, uint32_t Mask) {
   W.Exchanging &= ~Group;
 }
 
+void Block::advance(uint32_t Level, uint32_t Site, uint32_t Iteration) {
+  std::vector<uint64_t> &Path = Paths[indexOf(*Running)];
+  Path.resize(Level + 1);
+  Path.back() = uint64_t{Site} << 32 | Iteration;
+}
+
 /// A GPU joins lanes again after a branch. To the same end, a lane waits for
-/// those that can still move or stand at an earlier site.
-uint32_t Block::converge(uint32_t Site) {
+/// those that can still move or are behind it.
+uint32_t Block::converge() {
   Thread &Self = *Running;
   unsigned I = indexOf(Self), WarpIndex = I / WarpSize;
+  unsigned First = WarpIndex * WarpSize;
   Warp &W = Warps[WarpIndex];
-  Thread *Lanes = &Threads[size_t{WarpIndex} * WarpSize];
   uint32_t Own = 1U << I % WarpSize;
-  Self.Key = Site;
+  auto OthersMayCome = [&] {
+    if (W.Live & ~(W.Converging | W.AtBarrier | W.Exchanging | W.Spinning))
+      return true;
+    for (uint32_t Left = W.Converging; Left != 0; Left &= Left - 1)
+      if (Paths[First + __builtin_ctz(Left)] < Paths[I])
+        return true;
+    return false;
+  };
+  stopSpinning();
   W.Converging |= Own;
-  for (unsigned Turn = 0;; ++Turn) {
-    yield();
+  for (unsigned Turn = 0, Polled = 0;; ++Turn) {
+    uint32_t Polls = W.Polls;
+    giveWay();
     if ((W.Converging & Own) == 0)
       return Self.Value;
-    bool OthersMayCome =
-        (W.Live & ~(W.Converging | W.AtBarrier | W.Exchanging)) != 0;
-    forEachLane(W.Converging, [&](unsigned Lane) {
-      OthersMayCome |= Lanes[Lane].Key < Site;
-    });
-    if (OthersMayCome && Turn < ConvergencePatience)
+    Polled += W.Polls != Polls ? 1 : 0;
+    if (Polled < ConvergencePatience && Turn < LongestWait && OthersMayCome())
       continue;
-    uint32_t Group = lanesWithKey(WarpIndex, W.Converging, Site);
-    forEachLane(Group, [&](unsigned Lane) { Lanes[Lane].Value = Group; });
+    uint32_t Group = 0;
+    forEachLane(W.Converging, [&](unsigned Lane) {
+      Group |= Paths[First + Lane] == Paths[I] ? 1U << Lane : 0;
+    });
+    forEachLane(Group,
+                [&](unsigned Lane) { Threads[First + Lane].Value = Group; });
     W.Converging &= ~Group;
     return Group;
   }
@@ -359,9 +395,13 @@ uint64_t __fpsentry_cpu_exchange(Exchange Kind, uint32_t Mask, uint64_t Value,
   return Block::current()->exchange(Kind, Mask, Value, SourceLane);
 }
 
-uint32_t __fpsentry_cpu_converge(uint32_t Site) {
-  return Block::current()->converge(Site);
+uint32_t __fpsentry_cpu_depth() { return Block::current()->depth(); }
+
+void __fpsentry_cpu_advance(uint32_t Level, uint32_t Site, uint32_t Iteration) {
+  Block::current()->advance(Level, Site, Iteration);
 }
+
+uint32_t __fpsentry_cpu_converge() { return Block::current()->converge(); }
 
 void __fpsentry_cpu_yield() { Block::current()->yield(); }
 void __fpsentry_cpu_poll() { Block::current()->poll(); }

@@ -10,6 +10,7 @@
 #include <boost/context/detail/fcontext.hpp>
 #include <driver_types.h>
 #include <string>
+#include <vector>
 
 namespace fpsentry::cpu {
 
@@ -36,7 +37,9 @@ public:
   void arrive(uint32_t Id, uint32_t Count, bool Vote);
   uint64_t exchange(Exchange Kind, uint32_t Mask, uint64_t Value,
                     uint32_t SourceLane);
-  uint32_t converge(uint32_t Site);
+  uint32_t depth() const { return Paths[indexOf(*Running)].size(); }
+  void advance(uint32_t Level, uint32_t Site, uint32_t Iteration);
+  uint32_t converge();
   void yield();
   void poll();
   [[noreturn]] void exit();
@@ -56,17 +59,21 @@ private:
     /// What it brings to an exchange, and then what it takes away.
     uint64_t Value;
     Index3 Position;
-    /// The mask of its exchange, or the site where it converges.
+    /// The mask of its exchange.
     uint32_t Key;
     uint16_t Polls;
+    /// How often it has given way since it last met other threads.
+    uint16_t TurnsAlone;
     uint8_t SourceLane;
     uint8_t Barrier;
     Exchange Kind;
   };
 
-  /// Sets of lanes.
   struct Warp {
-    uint32_t Live, AtBarrier, Exchanging, Converging;
+    /// Sets of lanes.
+    uint32_t Live, AtBarrier, Exchanging, Converging, Spinning;
+    /// Counts the steps of its lanes that could be part of a spin.
+    uint32_t Polls;
   };
 
   struct Barrier {
@@ -78,6 +85,8 @@ private:
   Thread &takeReady();
   void makeReady(Thread &T);
   void suspend();
+  void giveWay();
+  void stopSpinning();
   void switchTo(Thread &Next, Context *Save);
   void retire();
   [[noreturn]] void leave();
@@ -98,6 +107,8 @@ private:
   unsigned Yields = 0, BlocksLeft = 0;
   std::array<Thread *, MaxBlockSize> Ready{};
   std::array<Thread, MaxBlockSize> Threads{};
+  /// These order as the threads' progress does.
+  std::array<std::vector<uint64_t>, MaxBlockSize> Paths;
   std::array<Warp, MaxBlockSize / WarpSize> Warps{};
   std::array<Barrier, BarrierCount> Barriers{};
   uint32_t BarriersInUse = 0;

@@ -4,17 +4,22 @@
 
 // Code that has its barriers does not pay for that.
 // RUN: %cpu_clang -O2 -S -emit-llvm -DTIDY %s -o - | FileCheck %s --check-prefix=TIDY
+// RUN: %cpu_clang -O0 -S -emit-llvm -DTIDY %s -o - | FileCheck %s --check-prefix=TIDY
 // TIDY-NOT: __fpsentry_cpu_converge
 // TIDY: __fpsentry_cpu_barrier
 // TIDY-NOT: __fpsentry_cpu_converge
 
 #include "expect.h"
 
+__device__ __noinline__ void wait() { __syncthreads(); }
+__device__ __noinline__ unsigned half(unsigned X) { return X / 2; }
+
 __global__ void reduce() {
   __shared__ unsigned Sums[64];
   Sums[threadIdx.x] = threadIdx.x;
-  __syncthreads();
-  for (unsigned Step = blockDim.x / 2; Step != 0; Step /= 2) {
+  unsigned Step = half(blockDim.x);
+  wait();
+  for (; Step != 0; Step = half(Step)) {
     if (threadIdx.x < Step)
       Sums[threadIdx.x] += Sums[threadIdx.x + Step];
     __syncthreads();

@@ -89,6 +89,14 @@ BUILTIN bool nvvm_isspacep_shared(const void *Address) {
          SharedArenaSize;
 }
 
+BUILTIN void cpu_converge_if_shared(const void *Address, uint32_t Level,
+                                    uint32_t Site) {
+  if (!nvvm_isspacep_shared(Address))
+    return;
+  __fpsentry_cpu_advance(Level, Site, 0);
+  __fpsentry_cpu_converge();
+}
+
 BUILTIN bool nvvm_isspacep_local(const void *Address) {
   auto Number = bitCast<uintptr_t>(Address);
   return Number >= registers().StacksBegin && Number < registers().StacksEnd;
