@@ -4,8 +4,8 @@
 //   clang -cc1 -add-plugin fpsentry_functions -plugin-arg-fpsentry_functions
 //   OUT
 
-#include "passes/common/Sources.h"
 #include "plugin/Annotator.h"
+#include "plugin/FileNames.h"
 
 #include "clang/AST/ASTConsumer.h"
 #include "clang/AST/ASTContext.h"
@@ -33,7 +33,7 @@ struct Finder : RecursiveASTVisitor<Finder> {
       Functions.push_back(
           llvm::json::Object{{"name", qualifiedName(*D)},
                              {"space", spaceOf(*D)},
-                             {"file", pathOf(First.getFilename())},
+                             {"file", mappedPathOf(First, D->getASTContext())},
                              {"first_line", First.getLine()},
                              {"last_line", Last.getLine()}});
     return true;

@@ -3,11 +3,13 @@
 //   clang++ -fplugin=fpsentry-plugin.so -fplugin-arg-fpsentry-checks=all app.cu
 
 #include "passes/Pipeline.h"
+#include "passes/check/Offload.h"
 #include "passes/common/Annotations.h"
 #include "passes/common/Options.h"
 #include "plugin/Annotator.h"
 
 #include "clang/AST/ASTConsumer.h"
+#include "clang/Basic/TargetInfo.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
 #include "clang/Lex/Preprocessor.h"
@@ -66,6 +68,14 @@ static void ensureHostFunction(Preprocessor &Lexing) {
       "static __attribute__((used)) void __fpsentry_id() {}\n");
 }
 
+static bool offloadsToHostOnly(const CompilerInstance &Compiler) {
+  const std::vector<llvm::Triple> &Targets =
+      Compiler.getLangOpts().OMPTargetTriples;
+  return !Targets.empty() && llvm::all_of(Targets, [&](const llvm::Triple &T) {
+    return T.getArch() == Compiler.getTarget().getTriple().getArch();
+  });
+}
+
 static bool leadsToCode(frontend::ActionKind Action) {
   using namespace frontend;
   return llvm::is_contained(
@@ -108,6 +118,8 @@ public:
                                              compilationId(Compiler));
       ensureHostFunction(Compiler.getPreprocessor());
     }
+    if (offloadsToHostOnly(Compiler))
+      CodeGen.DefaultFunctionAttrs.push_back(HostTargetsAttribute.str());
     trackLocations(CodeGen);
     // Clang may load a pass plugin as late as just before these callbacks.
     CodeGen.PassBuilderCallbacks.emplace_back([](llvm::PassBuilder &Builder) {

@@ -2,6 +2,7 @@
 
 #include "passes/check/Errno.h"
 #include "passes/check/Markers.h"
+#include "passes/check/Offload.h"
 #include "passes/check/Selecting.h"
 #include "passes/check/Table.h"
 #include "passes/common/Options.h"
@@ -130,12 +131,13 @@ static bool isOptimised(const Module &M) {
 }
 
 bool markModule(Module &M, const BuildOptions &Options) {
-  if (isMarked(M))
+  if (isMarked(M) || skipOffloadDevice(M))
     return false;
   std::vector<Candidate> Candidates = findCandidates(M, Options);
   TableBuilder Table;
   std::vector<Planned> Plan = plan(Candidates, Table);
   uint64_t TableHash = Table.emit(M);
+  registerOffloading(M);
   if (Plan.empty())
     return true;
 

@@ -12,7 +12,10 @@ std::string fpsentry::pathOf(const DIScope &Scope) {
   SmallString<256> Path(sys::path::is_absolute(File) ? ""
                                                      : Scope.getDirectory());
   sys::path::append(Path, File);
-  return pathOf(Path.str());
+  if (sys::path::is_absolute(Path))
+    return pathOf(Path.str());
+  sys::path::remove_dots(Path, true);
+  return Path.str().str();
 }
 
 std::string fpsentry::pathOf(std::string_view File) {
@@ -43,7 +46,9 @@ bool fpsentry::isInSystemHeader(const DIScope &Scope) {
   thread_local StringMap<bool> Known;
   auto [Entry, IsNew] = Known.try_emplace(
       (Scope.getDirectory() + "\n" + Scope.getFilename()).str());
-  if (IsNew)
-    Entry->second = isSystemPath(pathOf(Scope));
+  if (IsNew) {
+    std::string Mapped = pathOf(Scope);
+    Entry->second = isSystemPath(pathOf(Mapped));
+  }
   return Entry->second;
 }

@@ -11,8 +11,10 @@ class DIScope;
 
 namespace fpsentry {
 
-/// The absolute path of a scope's file.
+/// The path of a scope's file: absolute, unless -ffile-prefix-map or its kin
+/// made it relative.
 std::string pathOf(const llvm::DIScope &Scope);
+/// An absolute path.
 std::string pathOf(std::string_view File);
 
 /// Whether a scope is in a header of the C or C++ library, Clang or CUDA.

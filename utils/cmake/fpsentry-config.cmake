@@ -91,11 +91,16 @@ function(fpsentry_instrument target)
 
   # Paths, so that a target can be exported without this package. CMake strips
   # its own run path when it installs, so this one is spelled differently.
-  set(libraries "${lib}/libfpsentry-rt.so" "-Wl,-rpath,${lib}/.")
+  set(libraries "${lib}/libfpsentry-rt.so")
   if(arg_DEVICE STREQUAL "cpu")
     list(APPEND libraries "${lib}/libfpsentry-cpu.so")
     set_property(TARGET ${target} PROPERTY CUDA_RUNTIME_LIBRARY None)
   endif()
+  if(lib MATCHES ",")
+    # For a library that it sees, CMake adds a -Wl flag, which splits at commas.
+    list(TRANSFORM libraries REPLACE ".+" [[-Xlinker "\0"]])
+  endif()
+  list(APPEND libraries "-Xlinker \"-rpath=${lib}/.\"")
   # In front, so that the CPU device wins over a libcudart that follows.
   _fpsentry_prepend(${target} LINK_LIBRARIES ${libraries})
   _fpsentry_prepend(${target} INTERFACE_LINK_LIBRARIES ${libraries})

@@ -14,6 +14,7 @@ add_executable(fpsentry
   Main.cpp
   Make.cpp
   Nvcc.cpp
+  NvccCoverage.cpp
   NvccSteps.cpp
   Process.cpp
   ReportCommand.cpp

@@ -124,8 +124,21 @@ Flags withoutLibdevice() {
   return {"-nogpulib", "-Xclang", "-target-sdk-version=12.3"};
 }
 
+/// Has the compiler pass \p Words to the linker.
+static Flags forLinker(const Flags &Words) {
+  // Build systems that reorder flags or drop repeated ones keep one word whole.
+  if (none_of(Words, [](StringRef Word) { return Word.contains(','); }))
+    return {"-Wl," + join(Words, ",")};
+  Flags Result;
+  for (const std::string &Word : Words)
+    append_range(Result, Flags{"-Xlinker", Word});
+  return Result;
+}
+
 static Flags searchFlags(const std::string &Folder) {
-  return {"-L" + Folder, "-Wl,-rpath," + Folder};
+  Flags Result = {"-L" + Folder};
+  append_range(Result, forLinker({"-rpath", Folder}));
+  return Result;
 }
 
 Flags linkFlags(Device Target) {
@@ -140,7 +153,8 @@ Flags linkFlags(Device Target) {
   std::string Runtime = Target == Device::Gpu
                             ? cudaLibraries(cudaPath()) + CudaRuntime
                             : installed("lib/libfpsentry-cpu.so");
-  Result.push_back("-Wl,--push-state,--as-needed," + Runtime + ",--pop-state");
+  append_range(Result, forLinker({"--push-state", "--as-needed", Runtime,
+                                  "--pop-state"}));
   return Result;
 }
 

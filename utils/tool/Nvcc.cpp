@@ -1,7 +1,7 @@
 #include "utils/tool/Nvcc.h"
 
 #include "utils/tool/Compile.h"
-#include "utils/tool/NvccSteps.h"
+#include "utils/tool/NvccCoverage.h"
 #include "utils/tool/Process.h"
 #include "utils/tool/rewrite/Rewrite.h"
 
@@ -61,6 +61,11 @@ static Error expandOptionsFiles(Arguments Words,
     }
   }
   return Error::success();
+}
+
+/// nvcc splits a value at its commas and spaces, unless it is in quotes.
+static std::string asOneValue(const Twine &Value) {
+  return ("\"" + Value + "\"").str();
 }
 
 static std::string replaced(StringRef Text, StringRef From, StringRef To) {
@@ -195,16 +200,16 @@ static Expected<int> build(Flags Command, Flags Words, Steps Plan,
     // For a header beside the source that has no copy.
     StringRef Folder = sys::path::parent_path(R.Source);
     append_range(
-        Words,
-        Flags{"-Xcompiler",
-              ("\"-iquote" + (Folder.empty() ? "." : Folder) + "\"").str()});
+        Words, Flags{"-Xcompiler",
+                     asOneValue("-iquote" + (Folder.empty() ? "." : Folder))});
   }
   limitRegisters(Words, Plan, Registers);
   append_range(Words,
-               Flags{"-Xcompiler", "\"-idirafter" + includeFolder() + '"'});
+               Flags{"-Xcompiler", asOneValue("-idirafter" + includeFolder())});
   if (Plan.Links)
-    append_range(Words, Flags{"-L" + libraryFolder(), "-lfpsentry-rt",
-                              "-Xlinker", "-rpath=" + libraryFolder()});
+    append_range(Words,
+                 Flags{"-L", asOneValue(libraryFolder()), "-lfpsentry-rt",
+                       "-Xlinker", asOneValue("-rpath=" + libraryFolder())});
   append_range(Command, Words);
   Expected<int> Status = statusOf(Command);
   for (const std::string &File : Plan.DependencyFiles)
@@ -252,9 +257,11 @@ Expected<int> nvccCommand(const Flags &Nvcc, Arguments Given) {
   });
   if (!Plan)
     return Plan.takeError();
-  // Such as -E and -M, whose output has to be that of the originals.
-  if (!Plan->Compiles)
+  // The output of -E and -M has to be that of the originals.
+  if (!Plan->Compiles && asksForNoCode(Words))
     Plan->Sources.clear();
+  else if (Error E = requireCoverage(Words, *Plan))
+    return std::move(E);
   return build(Nvcc, std::move(Words), std::move(*Plan), Common, *Scratch);
 }
 

@@ -3,6 +3,7 @@
 #include "utils/tool/Commands.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Regex.h"
@@ -27,21 +28,31 @@ static void addParserFlag(const CompilerArgument &A, StringRef Toolkit,
   } else if (A.is({OPT_I, OPT_D, OPT_U, OPT_isystem, OPT_iquote, OPT_idirafter,
                    OPT_imacros, OPT_std_EQ, OPT_O_Group, OPT_fopenmp,
                    OPT_pthread, OPT_march_EQ, OPT_m_x86_Features_Group,
-                   OPT_fsigned_char, OPT_funsigned_char, OPT__sysroot_EQ}) ||
+                   OPT_fsigned_char, OPT_funsigned_char, OPT__sysroot_EQ,
+                   OPT_ffile_prefix_map_EQ}) ||
              (A.is(OPT_include) && Value != "cuda_runtime.h")) {
     append_range(Out, A.Words);
   }
 }
 
-/// \p Step runs the host compiler, on one of the user's sources or not.
+/// \p Step runs the host compiler, on one of the user's sources or not. Earlier
+/// steps have named the files in \p Named.
 static Error readHostStep(Arguments Step, function_ref<bool(StringRef)> IsGiven,
-                          Steps &Out) {
+                          const StringSet<> &Named, Steps &Out) {
   Expected<CompilerArguments> Args = CompilerArguments::parse(Step);
   if (!Args)
     return Args.takeError();
   Out.Compiles |= Args->find(OPT_c) != nullptr;
   const CompilerArgument *Input = Args->find(OPT_INPUT);
-  if (!Input || !IsGiven(Input->Values.front()))
+  bool IsUsers = Input && IsGiven(Input->Values.front());
+  for (const CompilerArgument &A : Args->List) {
+    if (!A.isSource() || (IsUsers && &A == Input))
+      continue;
+    StringRef File = A.Values.front();
+    if (!Named.contains(File) && !File.ends_with("link.stub"))
+      Out.Strays.push_back(File.str());
+  }
+  if (!IsUsers)
     return Error::success();
   rewrite::Request &R = Out.Sources[Input->Values.front()];
   R.Source = Input->Values.front();
@@ -51,6 +62,10 @@ static Error readHostStep(Arguments Step, function_ref<bool(StringRef)> IsGiven,
   R.CompilerFlags.clear();
   for (const CompilerArgument &A : Args->List) {
     addParserFlag(A, Out.Toolkit, R.CompilerFlags);
+    if (A.is(OPT_std_EQ) && Input->Language != "c" &&
+        (StringRef(A.Values.front()).ends_with("++03") ||
+         StringRef(A.Values.front()).ends_with("++98")))
+      R.Obstacle = "checks need C++11 or later, not -std=c++03";
     StringRef Macro = A.is(OPT_D) ? StringRef(A.Values.front()) : "";
     if (Macro == "__CUDACC__")
       R.Toolkit = Out.Toolkit;
@@ -66,6 +81,9 @@ static Error readHostStep(Arguments Step, function_ref<bool(StringRef)> IsGiven,
 Expected<Steps> readSteps(StringRef Listing,
                           function_ref<bool(StringRef)> IsGiven) {
   Steps Out;
+  // Under -noprof the listing names none.
+  Out.Toolkit = cudaPath();
+  StringSet<> Named;
   for (StringRef Line : split(Listing, '\n')) {
     if (!Line.consume_front("#$ "))
       continue;
@@ -73,6 +91,8 @@ Expected<Steps> readSteps(StringRef Listing,
     StringSaver Saver(Memory);
     SmallVector<const char *> Words;
     cl::TokenizeGNUCommandLine(Line, Saver, Words);
+    // With several threads, each step's output is redirected.
+    Words.erase(find(Words, StringRef(">")), Words.end());
     auto Has = [&](StringRef Word) { return is_contained(Words, Word); };
     for (CStep &C : make_second_range(Out.CSources))
       C.IsTemporary |= Has(C.Object);
@@ -85,16 +105,26 @@ Expected<Steps> readSteps(StringRef Listing,
     } else if (Line.consume_front("-- Filter Dependencies -- > ")) {
       Out.DependencyFiles.push_back(Line.trim().str());
     } else if (Has("-Wl,--start-group")) {
-      Out.Links = true;
+      // What -r makes is linked again, and can take no shared library.
+      Out.Links = !Has("-r");
     } else if (Line.starts_with("ptxas ") && Line.contains("-arch=compute_")) {
       Out.VerifiesPtx = true;
     } else if (Has("--orig_src_file_name")) {
       Out.Compiles = true;
       Out.FlushesToZero |= Has("-ftz=1");
+      Out.HasDeviceCode = true;
+      Out.RegistersKernels |= Line.starts_with("cudafe++ ");
+      Out.IsForOptix |= Has("--emit-optix-ir");
+      if (auto *Name =
+              std::next(find(Words, StringRef("--orig_src_file_name")));
+          Name != Words.end() && Out.Sources.count(*Name) == 0)
+        Out.Strays.emplace_back(*Name);
     } else if (Has("-x") && (Has("-E") || Has("-c"))) {
-      if (Error E = readHostStep(ArrayRef(Words).drop_front(), IsGiven, Out))
+      if (Error E =
+              readHostStep(ArrayRef(Words).drop_front(), IsGiven, Named, Out))
         return std::move(E);
     }
+    Named.insert(Words.begin(), Words.end());
   }
   return Out;
 }

@@ -22,9 +22,12 @@ struct Steps {
   /// Both by source. The first has all that the second has.
   std::map<std::string, rewrite::Request> Sources;
   std::map<std::string, CStep> CSources;
+  /// What nvcc compiles that is neither one of those nor a file of its own.
+  std::vector<std::string> Strays;
   std::vector<std::string> DependencyFiles;
   std::string Toolkit;
   bool Compiles = false, Links = false, FlushesToZero = false;
+  bool HasDeviceCode = false, RegistersKernels = false, IsForOptix = false;
   /// ptxas reads some PTX only to verify it.
   bool VerifiesPtx = false;
   /// The least that the command line gives.

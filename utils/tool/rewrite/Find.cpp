@@ -1,9 +1,9 @@
 #include "utils/tool/rewrite/Find.h"
 
 #include "fpsentry/RuntimeABI.h"
-#include "passes/common/Sources.h"
 #include "plugin/Annotator.h"
 #include "plugin/Emission.h"
+#include "plugin/FileNames.h"
 #include "plugin/Statements.h"
 #include "utils/tool/rewrite/Recognize.h"
 
@@ -266,7 +266,7 @@ void Walker::add(Sighting S, std::optional<Key> Sum, Owner &In) {
   Instance &I = Op.Instances.emplace_back(*S.Checked);
   Place At = placeOf(S.Place, Context);
   I.Named = In.Named;
-  I.Named.File = pathOf(Sources.getPresumedLoc(InFile).getFilename());
+  I.Named.File = mappedPathOf(Sources.getPresumedLoc(InFile), Context);
   I.Named.Line = At.line();
   I.Named.Column = At.column();
   I.Named.Op = I.Means.Name;
