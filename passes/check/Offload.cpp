@@ -14,14 +14,18 @@ using namespace llvm;
 
 namespace fpsentry {
 
+static bool isOffloadDevice(const Triple &Target, const Module &M) {
+  return Target.isAMDGPU() || Target.isSPIR() || Target.isSPIRV() ||
+         (Target.isNVPTX() && M.getModuleFlag("openmp-device"));
+}
+
 bool skipOffloadDevice(const Module &M) {
-  Triple Target(M.getTargetTriple());
-  if (!Target.isAMDGPU() && !Target.isSPIR() && !Target.isSPIRV() &&
-      !(Target.isNVPTX() && M.getModuleFlag("openmp-device")))
+  if (!isOffloadDevice(Triple(M.getTargetTriple()), M))
     return false;
   // Not a diagnostic, which -Werror would turn into a failed build.
   if (!all_of(M, std::mem_fn(&Function::isDeclaration)))
-    errs() << "fpsentry: warning: the " << Target.getArchName() << " code of '"
+    errs() << "fpsentry: warning: the "
+           << Triple(M.getTargetTriple()).getArchName() << " code of '"
            << M.getSourceFileName()
            << "' is not checked: of device code, only CUDA's is\n";
   return true;
