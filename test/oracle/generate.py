@@ -1,7 +1,7 @@
 """Writes a random program and its inputs from a seed."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from tree import Negation, Node, Operation, Program
 
@@ -44,28 +44,38 @@ def extreme(rng: random.Random, type: str, nans: bool) -> str:
     return f"{digits >> lost << lost:#x}p{exponent - precision + 1}"
 
 
+def spell_inputs(
+    rng: random.Random, lanes: int, types: list[str],
+    draw: Callable[[str, int], str], signs: Sequence[str] = ("", "", "-"),
+) -> str:
+    """What Main.cpp reads. `draw` gives a magnitude for a type and a row."""
+    words = [str(lanes)] + [str(rng.randrange(5)) for _ in range(lanes)]
+    for type in FORMATS:
+        for index in range(VARIABLES * lanes):
+            word = draw(type, index // lanes) if type in types else "0"
+            words.append(rng.choice(signs) + word)
+    return " ".join(words)
+
+
 def inputs(rng: random.Random, types: list[str]) -> str:
     lanes = rng.choice([1, 2, 5, 19, 37, 77])
     share = rng.choice([0.03, 0.2, 0.6])
     nans = rng.random() < 0.4
     # Values just above one cancel by about as many bits as may be lost.
     close = rng.random() < 0.2
-    words = [str(lanes)] + [str(rng.randrange(5)) for _ in range(lanes)]
-    for type, (precision, _) in FORMATS.items():
-        for _ in range(VARIABLES * lanes):
-            if type not in types:
-                word = "0"
-            elif rng.random() < share:
-                word = extreme(rng, type, nans)
-            elif close:
-                offset = rng.randrange(1 << (precision // 3 + 2))
-                word = f"{(1 << precision - 1) + offset:#x}p{1 - precision}"
-            else:
-                bits = rng.choice([2, precision])
-                exponent = rng.randint(-2, 4) - bits
-                word = f"{rng.randrange(1, 1 << bits):#x}p{exponent}"
-            words.append(rng.choice(["", "", "-"]) + word)
-    return " ".join(words)
+
+    def draw(type: str, row: int) -> str:
+        precision = FORMATS[type][0]
+        if rng.random() < share:
+            return extreme(rng, type, nans)
+        if close:
+            offset = rng.randrange(1 << (precision // 3 + 2))
+            return f"{(1 << precision - 1) + offset:#x}p{1 - precision}"
+        bits = rng.choice([2, precision])
+        exponent = rng.randint(-2, 4) - bits
+        return f"{rng.randrange(1, 1 << bits):#x}p{exponent}"
+
+    return spell_inputs(rng, lanes, types, draw)
 
 
 class Generator:

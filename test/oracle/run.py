@@ -2,8 +2,9 @@
 
     PATH=build/bin:$PATH python3 test/oracle/run.py --count=2000 WORK-FOLDER
 
-A program depends on its seed, --device and --types alone, so --first=SEED
---count=1 gives a small source for a disagreement. Sources stay in the folder.
+A program depends on its seed, --kind, --device and --types alone, so
+--first=SEED --count=1 gives a small source for a disagreement. Sources stay in
+the folder.
 """
 
 import argparse
@@ -15,61 +16,47 @@ import re
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
 
 import ptx
 import tree
-from generate import FORMATS, STRAIGHT_EVERY, Generator
+from bounds import ERRORS, Outcome
+from builds import DEVICE, GENERAL, KINDS, Build, Rule
+from generate import FORMATS, STRAIGHT_EVERY
 from tree import Contraction
 
 INPUTS = Path(__file__).resolve().parent / "Inputs"
-ERRORS = {"invalid", "divide-by-zero", "overflow"}
 DEFAULT = ERRORS | {"nan-swallowed", "invalid-cast"}
+UNFUSED = {Contraction.OFF, Contraction.SEPARATE}
 # Half arithmetic is rounded after each operation, as the oracle does it.
 COMMON = ["-std=c++17", "-w", f"-I{INPUTS}", "-Xarch_host",
           "-fexcess-precision=16"]
-
-
-@dataclass
-class Build:
-    flags: str
-    # None where the back end decides what to fuse: the oracle cannot follow.
-    contraction: Contraction | None
-
-
-NATIVE = "-O3 -march=native -mno-avx512fp16"
-HOST = {
-    "O0": Build("-O0", Contraction.SEPARATE),
-    "O2": Build("-O2", Contraction.SEPARATE),
-    "native": Build(
-        f"{NATIVE} -ffp-contract=off -fno-math-errno", Contraction.OFF
-    ),
-    "fused": Build(f"{NATIVE} -mfma", Contraction.FUSED),
-    "fast": Build(f"{NATIVE} -ffp-contract=fast", None),
-    "strict": Build("-O2 -ffp-model=strict", Contraction.OFF),
-}
-DEVICE = {
-    "O0": Build("-O0 -ffp-contract=off", Contraction.OFF),
-    "O2": Build("-O2 -ffp-contract=off", Contraction.OFF),
-    "fused": Build("-O3 -ffp-contract=on", Contraction.FUSED),
-    "fast": Build("-O2", None),
-}
 
 Events = collections.Counter[tuple[int, str]]
 Run = subprocess.CompletedProcess[str]
 
 
-def run(*command: str | Path, stdin: str = "", logs: Path | None = None) -> Run:
+class Failure(Exception):
+    """A compiler or a program did not end well."""
+
+
+def run(
+    *command: str | Path, stdin: str = "", logs: Path | None = None,
+    choice: int = 0,
+) -> Run:
     options = {"FPSENTRY_OPTIONS": f"quiet=1:log_dir={logs}"} if logs else {}
+    options["ORACLE_SEPARATE"] = str(choice)
     done = subprocess.run(
         ["timeout", "--verbose", "600", *command], input=stdin,
         env=os.environ | options, capture_output=True, text=True,
     )
     if done.returncode != 0:
         words = " ".join(map(str, command))
-        sys.exit(f"{words} exited {done.returncode}:\n{done.stderr[-3000:]}")
+        raise Failure(
+            f"{words} exited {done.returncode}:\n{done.stderr[-3000:]}"
+        )
     return done
 
 
@@ -98,15 +85,17 @@ class Batch:
         self.folder.mkdir(exist_ok=True)
         self.tally: collections.Counter[str] = collections.Counter()
         ids = itertools.count(1)
+        generator = KINDS[args.kind].generator
+        self.header = '#include "Kinds.h"\n' * (args.kind != GENERAL)
         self.programs = [
-            Generator(seed, args.types, args.device, ids).program()
+            generator(seed, args.types, args.device, ids).program()
             for seed in seeds
         ]
         entries = ", ".join(f"ENTRY(program{seed})" for seed in seeds)
         self.tree: tree.Node = [program.body for program in self.programs]
         self.table = f"void (*Programs[])(Data *) = {{{entries}}};\n"
         self.source = self.folder / f"subject.{'cu' if args.device else 'cpp'}"
-        text = '#include "Program.h"\n'
+        text = '#include "Program.h"\n' + self.header
         self.seed_at: dict[int, int] = {}
         for seed, program in zip(seeds, self.programs):
             start = text.count("\n") + 1
@@ -130,7 +119,7 @@ class Batch:
     def execute(
         self, compiler: list[str], source: Path, logs: Path | None = None
     ) -> list[Run]:
-        binary = self.folder / "program"
+        binary = source.with_suffix("")
         run(*compiler, *COMMON, source, self.args.folder / "Main.o",
             "-o", binary)
         return [
@@ -140,8 +129,8 @@ class Batch:
 
     def oracle(self, mode: Contraction) -> list[Run]:
         if mode not in self.oracles:
-            source = self.folder / "oracle.cpp"
-            text = tree.oracle(self.tree, mode)
+            source = self.folder / f"oracle-{mode.name.lower()}.cpp"
+            text = self.header + tree.oracle(self.tree, mode)
             source.write_text('#include "Oracle.h"\n' + text + self.table)
             flags = [self.args.clang, "-ffp-model=strict", "-fno-builtin"]
             self.oracles[mode] = self.execute(flags, source)
@@ -167,9 +156,8 @@ class Batch:
                     got, want = next(p for p in pairs if p[0] != p[1])
                     self.disagree(name, seed, f"{aspect}: {got}, not {want}")
 
-    def compare_findings(
-        self, name: str, logs: Path, oracle: list[Run], checks: str
-    ) -> None:
+    def findings(self, logs: Path) -> dict[int, Events]:
+        """For each seed, how often each line raised each event."""
         report = json.loads(
             run("fpsentry", "report", logs, "--format=json").stdout
         )
@@ -181,31 +169,77 @@ class Batch:
             line = f["line"] if is_ours else 0
             seed = self.seed_at.get(line, self.seeds[0])
             found[seed][line, f["event"]] += f["count"]
+        self.tally["findings"] += sum(map(len, found.values()))
+        return found
 
-        for seed, done in zip(self.seeds, oracle):
-            events, earliest = expectation(done.stderr)
-            got = found[seed]
-            want = collections.Counter({
-                (self.line_of[id], event): count
-                for (id, event), count in events.items()
-                if checks == "all" or event in DEFAULT
-            })
-            self.tally["findings"] += len(want)
-            for key in sorted(got.keys() | want.keys()):
-                line, event = key
-                if event != "nan-input" and got[key] != want[key] and (
-                    event in ERRORS or not got[key] or not want[key]
-                ):
-                    text = f"{event} {got[key]} times, not {want[key]}"
-                    self.disagree(name, seed, text, line)
+    def differences(
+        self, name: str, got: Events, oracle: Run, checks: str
+    ) -> Iterator[tuple[str, int]]:
+        events, earliest = expectation(oracle.stderr)
+        want = collections.Counter({
+            (self.line_of[id], event): count
+            for (id, event), count in events.items()
+            if checks == "all" or event in DEFAULT
+        })
+        for key in sorted(got.keys() | want.keys()):
+            line, event = key
+            if event != "nan-input" and got[key] != want[key] and (
+                event in ERRORS or not got[key] or not want[key]
+            ):
+                yield f"{event} {got[key]} times, not {want[key]}", line
 
-            # Threads and vector lanes run in no order, so any may be first.
-            if not self.args.device and name.startswith("O0"):
-                earliest = earliest[:1]
-            allowed = [[self.line_of[id]] if id else [] for id in earliest]
-            shown = [line for line, event in got if event == "nan-input"]
-            if shown not in allowed:
-                text = f"nan-input at {shown}, not at {allowed[0]}"
+        # Threads and vector lanes run in no order, so any may be first.
+        if not self.args.device and name.startswith("O0"):
+            earliest = earliest[:1]
+        allowed = [[self.line_of[id]] if id else [] for id in earliest]
+        shown = [line for line, event in got if event == "nan-input"]
+        if shown not in allowed:
+            yield f"nan-input at {shown}, not at {allowed[0]}", 0
+
+    def oracle_runs(
+        self, mode: Contraction, index: int, checked: Run
+    ) -> Iterator[Run]:
+        """Those that the checked run may be: under fast contraction, each
+        choice of what is fused that gives its results."""
+        first = self.oracle(mode)[index]
+        if mode is not Contraction.EITHER:
+            yield first
+            return
+        for choice in range(1 << first.stderr.count("choice")):
+            done = run(self.folder / "oracle-either", str(index),
+                       stdin=self.programs[index].stdin, choice=choice)
+            if done.stdout.splitlines()[2] == checked.stdout.splitlines()[2]:
+                yield done
+
+    def compare_findings(
+        self, name: str, logs: Path, checked: list[Run], mode: Contraction,
+        checks: str,
+    ) -> None:
+        found = self.findings(logs)
+        for index, seed in enumerate(self.seeds):
+            wrong = None
+            for done in self.oracle_runs(mode, index, checked[index]):
+                wrong = list(self.differences(name, found[seed], done, checks))
+                if not wrong:
+                    break
+            # A vector loop may fuse what its remainder does not.
+            if wrong is None:
+                self.tally["fused in no one way"] += 1
+            for text, line in wrong or []:
+                self.disagree(name, seed, text, line)
+
+    def apply_rule(
+        self, name: str, logs: Path, checked: list[Run], rule: Rule
+    ) -> None:
+        found = self.findings(logs)
+        for seed, program, ours, oracle in zip(
+            self.seeds, self.programs, checked, self.oracle(Contraction.OFF)
+        ):
+            raised = set(oracle.stderr.split()[1::2]) - {"lane"}
+            for text in rule(Outcome(
+                program.stdin, ours.stdout, {e for _, e in found[seed]}, raised,
+                int(oracle.stdout.split()[1], 16),
+            )):
                 self.disagree(name, seed, text)
 
     def compare_ptx(self, name: str, flags: list[str], checks: str) -> None:
@@ -245,9 +279,14 @@ class Batch:
             if "-ffp-model=strict" in flags:
                 aspects.add("flags")
         logs = self.folder / "logs"
-        plain = self.execute(unchecked, self.source, logs)
         mode = build.contraction
-        if mode:
+        if "-ffast-math" in flags:
+            # A plain build is then no standard, since it assumes finite values.
+            aspects = {"results"} if mode else set()
+            plain = self.oracle(Contraction.OFF)
+        else:
+            plain = self.execute(unchecked, self.source, logs)
+        if mode and mode is not Contraction.EITHER:
             self.compare_runs(
                 f"{name} unchecked", plain, self.oracle(mode), {"results"}
             )
@@ -258,8 +297,11 @@ class Batch:
             checked = self.execute(compiler, self.source, logs)
             self.compare_runs(label, checked, plain, aspects)
             self.tally["checked runs"] += len(checked)
-            if mode and (checks == "default" or mode is not Contraction.FUSED):
-                self.compare_findings(label, logs, self.oracle(mode), checks)
+            # Only the default events have a meaning for a fused product.
+            if mode and (checks == "default" or mode in UNFUSED):
+                self.compare_findings(label, logs, checked, mode, checks)
+            if build.rule and checks == "default":
+                self.apply_rule(label, logs, checked, build.rule)
             if self.args.device and not mode:
                 self.compare_ptx(label, flags, checks)
 
@@ -268,8 +310,11 @@ def test_batch(
     args: argparse.Namespace, seeds: range
 ) -> collections.Counter[str]:
     batch = Batch(args, seeds)
-    for name in args.builds:
-        batch.test(name, (DEVICE if args.device else HOST)[name])
+    for name, build in args.builds.items():
+        try:
+            batch.test(name, build)
+        except Failure as failure:
+            batch.disagree(name, seeds[0], f"in this batch, {failure}")
     return batch.tally
 
 
@@ -283,6 +328,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--count", type=int, default=50, help="how many programs")
     add("--batch", type=int, default=50, help="programs in one source file")
     add("--jobs", type=int, default=1)
+    add("--kind", choices=KINDS, default=GENERAL, help="of host programs")
     add("--device", action="store_true", help="kernels, on the CPU device")
     add("--formulas", action="store_true",
         help="only compare the PTX, of kernels that have no branch")
@@ -290,14 +336,19 @@ def parse_arguments() -> argparse.Namespace:
     add("--types", nargs="+", choices=FORMATS, default=["f32", "f64"])
     add("--checks", nargs="+", choices=["default", "all"],
         default=["default", "all"])
-    add("--builds", nargs="+", choices=HOST, help="default: all that apply")
+    add("--builds", nargs="+", help="default: all that apply")
     args = parser.parse_args()
     if args.formulas:
         args.device, args.builds = True, ["fast"]
-    builds = list(DEVICE if args.device else HOST)
+    builds = dict(DEVICE if args.device else KINDS[args.kind].builds)
+    if unknown := set(args.builds or []) - builds.keys():
+        parser.error(f"no build {min(unknown)}; there are {', '.join(builds)}")
+    names = args.builds or list(builds)
     if not args.device and " fma " not in Path("/proc/cpuinfo").read_text():
-        builds.remove("fused")
-    args.builds = [name for name in args.builds or builds if name in builds]
+        builds.pop("fused", None)
+    args.builds = {name: builds[name] for name in names if name in builds}
+    if args.kind != GENERAL and (args.device or {"f16", "f80"} & {*args.types}):
+        parser.error("this kind is for f32 and f64 on the host")
     if not args.builds or min(args.count, args.batch) < 1:
         parser.error("these options leave nothing to run")
     if args.device and "f80" in args.types:
@@ -324,10 +375,14 @@ def main() -> int:
         for part in pool.map(test_batch, itertools.repeat(args), batches):
             tally.update(part)
     names = ["programs", "operations", "checked runs", "findings",
-             "disagreements", "wrong errnos in plain builds"]
+             "disagreements", "wrong errnos in plain builds",
+             "fused in no one way"]
     print(", ".join(f"{tally[name]} {name}" for name in names))
     return 1 if tally["disagreements"] else 0
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    try:
+        sys.exit(main())
+    except Failure as failure:
+        sys.exit(str(failure))

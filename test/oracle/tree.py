@@ -43,6 +43,8 @@ class Contraction(enum.Enum):
     OFF = enum.auto()
     SEPARATE = enum.auto()
     FUSED = enum.auto()
+    # Each in turn, as the oracle's environment chooses.
+    EITHER = enum.auto()
 
 
 def join(form: tuple[str, str, str], operands: list[str]) -> str:
@@ -82,7 +84,8 @@ def contracted(total: Operation, mode: Contraction) -> str | None:
     if total.name == "sub" and side == 0:
         c = f"-({c})"
     fuses = mode is Contraction.FUSED and total.type in ("f32", "f64")
-    call = f"oracle::{'fused' if fuses else 'separate'}<{total.type}>"
+    name = "either" if mode is Contraction.EITHER else "separate"
+    call = f"oracle::{'fused' if fuses else name}<{total.type}>"
     call += f"({product.id}, {total.id}, {a}, {b}, "
     # An addend on the left is still evaluated first.
     return f"({{ auto C = {c}; {call}C); }})" if side else f"{call}{c})"

@@ -12,9 +12,11 @@
 
 #include <cfenv>
 #include <cstdio>
+#include <cstdlib>
 #include <functional>
 #include <initializer_list>
 #include <limits>
+#include <vector>
 
 namespace oracle {
 
@@ -123,6 +125,27 @@ T fused(int ProductId, int SumId, T A, T B, T C) {
   Sum.Flags &= ~Product.Flags;
   judge(ProductId, Product, {A, B});
   return judge(SumId, Sum, {Product.Value, C});
+}
+
+/// Each sum has a bit of $ORACLE_SEPARATE, in the order in which they first run.
+template <typename T>
+T either(int ProductId, int SumId, T A, T B, T C) {
+  static const long Separate = std::atol(std::getenv("ORACLE_SEPARATE"));
+  static std::vector<int> Sums;
+  size_t Bit = std::find(Sums.begin(), Sums.end(), SumId) - Sums.begin();
+  if (Bit == Sums.size()) {
+    Sums.push_back(SumId);
+    raiseIf(true, SumId, "choice");
+  }
+  return (Separate >> Bit & 1 ? separate<T> : fused<T>)(ProductId, SumId, A, B, C);
+}
+
+/// A term of a sum that may be added in any order.
+template <typename T>
+void term(int Id, T X) {
+  raiseIf(std::isnan(X), Id, "nan-term");
+  raiseIf(std::isinf(X), Id, "infinite-term");
+  raiseIf(std::isfinite(X) && std::ilogb(X) > formatOf(T()).MaxExponent - 10, Id, "great-term");
 }
 
 template <typename... T>
