@@ -13,8 +13,10 @@ class Module;
 namespace fpsentry {
 
 /// Gives each such function that leads to a check a name that only modules with
-/// the same \p Variant have, and turns calls to that. The old name remains the
-/// function's address, and its static variables keep theirs.
+/// the same \p Variant have, and turns calls, virtual tables and launches to
+/// that. The old name remains the function's address, and its static variables
+/// keep theirs. If checked code can still reach an unchecked copy, the program
+/// says so.
 ///
 /// This runs on a lowered module, so it sways no decision of the optimiser.
 void separateSharedCopies(llvm::Module &M, uint32_t Variant);
