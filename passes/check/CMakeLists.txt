@@ -20,6 +20,7 @@ add_library(fpsentry-check STATIC
   Mark.cpp
   Markers.cpp
   NanFilter.cpp
+  NanTests.cpp
   Offload.cpp
   Operand.cpp
   Operation.cpp

@@ -61,9 +61,9 @@ Function *Library::systemCallee(const CallBase &Call) {
   if (!Callee || !entryOf(*Callee).IsSystem || has(*Callee))
     return nullptr;
   StringRef Name = entryOf(*Callee).Declared.Name;
-  bool IsNanTest =
-      (Name == "operator==" || Name == "operator!=") && Call.arg_size() == 2 &&
-      isSameExpression(Call.getArgOperand(0), Call.getArgOperand(1));
+  bool IsNanTest = (Name == "operator==" || Name == "operator!=") &&
+                   Call.arg_size() == 2 &&
+                   repetitionOf(Call.getArgOperand(0), Call.getArgOperand(1));
   // AVX-512's intrinsics compute every lane in IR, and apply the mask
   // afterwards.
   bool IsMasked = Name.starts_with("_mm") && Name.contains("_mask");

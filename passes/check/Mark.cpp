@@ -97,6 +97,8 @@ static void emit(const Planned &P, uint64_t TableHash) {
     else
       Add(O);
   }
+  if (Op.Repeats)
+    Op.Repeats->excuse(After, Op.type(), New.Values[0], New.Values[1]);
   addMarker(After, New);
 }
 
@@ -138,6 +140,9 @@ bool markModule(Module &M, const BuildOptions &Options) {
   std::vector<Planned> Plan = plan(Candidates, Table);
   uint64_t TableHash = Table.emit(M);
   registerOffloading(M);
+  // A file with no operation may still test what the others computed.
+  if (Options.Events.size() != 0 || Options.Exponents)
+    for_each(M, allowNonFiniteValues);
   if (Plan.empty())
     return true;
 
@@ -157,10 +162,8 @@ bool markModule(Module &M, const BuildOptions &Options) {
         DS_Warning));
   for (const Planned &P : Plan)
     emit(P, TableHash);
-  for (Function &F : M) {
-    allowNonFiniteValues(F);
+  for (Function &F : M)
     for_each(instructions(F), rememberLibraryCall);
-  }
   return true;
 }
 

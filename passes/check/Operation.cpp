@@ -53,65 +53,6 @@ Operation castToInteger(Instruction &At, const Operand &From,
   return Op;
 }
 
-/// What a temporary that passes a structure by value was copied from.
-static const Value *originalOf(const Value *V) {
-  if (!isa<AllocaInst>(V))
-    return V;
-  const Value *Original = nullptr;
-  for (const User *U : V->users()) {
-    const auto *Copy = dyn_cast<MemCpyInst>(U);
-    if (isa<StoreInst>(U) || (Copy && Original))
-      return V;
-    if (Copy && Copy->getRawDest() == V)
-      Original = Copy->getRawSource();
-  }
-  return Original ? Original : V;
-}
-
-/// Calls are let through, since `v[i] != v[i]` is two of them.
-static bool isWrittenBetween(const LoadInst &A, const LoadInst &B) {
-  if (A.getParent() != B.getParent())
-    return true;
-  bool AIsFirst = A.comesBefore(&B);
-  return any_of(make_range((AIsFirst ? A : B).getIterator(),
-                           (AIsFirst ? B : A).getIterator()),
-                [&](const Instruction &I) {
-                  const auto *Store = dyn_cast<StoreInst>(&I);
-                  return Store && isSameExpression(Store->getPointerOperand(),
-                                                   A.getPointerOperand());
-                });
-}
-
-static bool isSame(const Value *A, const Value *B, unsigned Depth) {
-  if (A == B)
-    return true;
-  if (isa<AllocaInst>(A) || isa<AllocaInst>(B))
-    return isa<AllocaInst>(A) && isa<AllocaInst>(B) &&
-           (originalOf(A) != A && originalOf(B) != B) && Depth != 0 &&
-           isSame(originalOf(A), originalOf(B), Depth - 1);
-  const auto *First = dyn_cast<Instruction>(A);
-  const auto *Second = dyn_cast<Instruction>(B);
-  if (Depth == 0 || !First || !Second || isa<PHINode>(First) ||
-      !First->isSameOperationAs(Second))
-    return false;
-  // Two calls that return numbers may well return different ones.
-  if (isa<CallBase>(First) && !isa<IntrinsicInst>(First) &&
-      First->getType()->isFloatingPointTy() &&
-      cast<CallBase>(First)->arg_empty())
-    return false;
-  if (const auto *Load = dyn_cast<LoadInst>(First);
-      Load && isWrittenBetween(*Load, *cast<LoadInst>(Second)))
-    return false;
-  return all_of(zip(First->operands(), Second->operands()), [&](auto Pair) {
-    return isSame(std::get<0>(Pair), std::get<1>(Pair), Depth - 1);
-  });
-}
-
-bool isSameExpression(const Value *A, const Value *B) {
-  constexpr unsigned DeepestExpression = 16;
-  return isSame(A, B, DeepestExpression);
-}
-
 static bool isLandmark(const Value *V) {
   using namespace PatternMatch;
   if (is_contained({"fpext", "fptrunc", "sitofp", "fneg"}, mnemonicOf(*V)))
@@ -128,8 +69,12 @@ std::optional<Operation> comparison(Instruction &At, const Operand &Left,
   Operation Op(At, *meaningOf("cmp"), {Left, Right});
   if (!IsEquality)
     return Op;
-  if (isSameExpression(Left.Source, Right.Source))
+  Op.Repeats = repetitionOf(Left.Source, Right.Source);
+  if (Op.Repeats && Op.Repeats->IsCertain)
     return std::nullopt;
+  // What may be a test for NaN is no exact comparison.
+  if (Op.Repeats)
+    return Op;
   Op.Semantics.What = Kind::Equality;
   Op.IsAgainstLandmark = isLandmark(Left.Source) || isLandmark(Right.Source);
   return Op;

@@ -4,6 +4,7 @@
 #define FPSENTRY_PASSES_CHECK_OPERATION_H
 
 #include "passes/check/Catalogue.h"
+#include "passes/check/NanTests.h"
 #include "passes/check/Operand.h"
 
 #include "llvm/ADT/FloatingPointMode.h"
@@ -43,6 +44,8 @@ struct Operation {
   bool ResultIsImplied = false;
   /// An equality test against a literal zero or infinity.
   bool IsAgainstLandmark = false;
+  /// For a comparison that only its values can tell from `x != x`.
+  std::optional<Repetition> Repeats;
   /// For a product whose only use is a sum: which operand of that sum it is.
   /// It then has the sum's instruction, and is listed before the sum.
   std::optional<unsigned> OperandOfSum;
@@ -65,10 +68,6 @@ Operation castToInteger(llvm::Instruction &At, const Operand &From,
 /// A comparison, unless it is the test for NaN that is written `x != x`.
 std::optional<Operation> comparison(llvm::Instruction &At, const Operand &Left,
                                     const Operand &Right, bool IsEquality);
-
-/// Whether two values, or the objects that they point to, come from the same
-/// expression with nothing written in between.
-bool isSameExpression(const llvm::Value *A, const llvm::Value *B);
 
 } // namespace fpsentry
 

@@ -22,6 +22,7 @@ add_executable(fpsentry
   RunCommand.cpp
   SourceCommand.cpp
   rewrite/Copy.cpp
+  rewrite/Effects.cpp
   rewrite/Find.cpp
   rewrite/Parse.cpp
   rewrite/Recognize.cpp

@@ -3,6 +3,7 @@
 #include "passes/check/Launches.h"
 #include "passes/check/Spelling.h"
 #include "passes/common/Versions.h"
+#include "utils/tool/rewrite/Effects.h"
 
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/Attr.h"
@@ -105,7 +106,7 @@ static std::optional<Instance> comparisonOf(const Expr &Left, const Expr &Right,
   llvm::FoldingSetNodeID First, Second;
   asWritten(Left).Profile(First, Context, true);
   asWritten(Right).Profile(Second, Context, true);
-  if (First == Second && !Left.HasSideEffects(Context, false))
+  if (First == Second && !changesState(Left, Context))
     return std::nullopt;
   I.Means.Semantics.What = Kind::Equality;
   I.IsAgainstLandmark = isLandmark(Left, Context) || isLandmark(Right, Context);
