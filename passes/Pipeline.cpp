@@ -10,6 +10,7 @@
 #include "passes/check/Markers.h"
 #include "passes/check/SharedCopies.h"
 #include "passes/check/Surroundings.h"
+#include "passes/check/Widths.h"
 #include "passes/common/Annotations.h"
 #include "passes/common/Options.h"
 #include "passes/common/Versions.h"
@@ -21,6 +22,7 @@
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/DJB.h"
+#include "llvm/Transforms/Vectorize/LoopVectorize.h"
 
 using namespace llvm;
 using namespace fpsentry;
@@ -109,14 +111,20 @@ struct CpuDevicePass : PassInfoMixin<CpuDevicePass<Step>> {
   }
 };
 
-/// Keeps markers out of the vectoriser's way. Findings do not depend on it, and
-/// it does nothing to a module that has no markers.
+/// Takes markers through the loop vectoriser. It does nothing to a module that
+/// has none.
 struct LoopsPass : PassInfoMixin<LoopsPass> {
+  explicit LoopsPass(std::shared_ptr<LoopVectorizeOptions> Options =
+                         std::make_shared<LoopVectorizeOptions>())
+      : Options(std::move(Options)) {}
   static StringRef name() { return "fpsentry-loops"; }
 
-  static PreservedAnalyses run(Function &F, FunctionAnalysisManager &Analyses) {
-    return preservedUnless(prepareLoops(F, Analyses));
+  PreservedAnalyses run(Function &F, FunctionAnalysisManager &Analyses) const {
+    return preservedUnless(prepareLoops(F, *Options, Analyses));
   }
+
+  /// Known only once the whole pipeline is built.
+  std::shared_ptr<LoopVectorizeOptions> Options;
 };
 
 /// ThinLTO leaves vectorising until after the link, when a lowered loop would
@@ -190,16 +198,18 @@ void fpsentry::registerPasses(PassBuilder &Builder) {
         Passes.addPass(CpuDevicePass<cpu::retargetDeviceCode>());
       });
   auto HasVectoriser = std::make_shared<bool>(false);
+  auto Vectoriser = std::make_shared<LoopVectorizeOptions>();
   Builder.registerVectorizerStartEPCallback(
       [=](FunctionPassManager &Passes, OptimizationLevel) {
         *HasVectoriser = true;
-        Passes.addPass(LoopsPass());
+        Passes.addPass(LoopsPass(Vectoriser));
       });
   // This lowers before an LTO link too. The linker may not have the plugin,
   // and a marker that reaches it is an undefined symbol.
   Builder.registerOptimizerLastEPCallback(
       [=, &Builder](ModulePassManager &Passes, OptimizationLevel Level,
                     auto...) {
+        *Vectoriser = vectoriserOptionsIn(Passes);
         if (!std::exchange(*HasVectoriser, false) &&
             Level.getSpeedupLevel() > 1)
           Passes.addPass(

@@ -67,7 +67,8 @@ MapVector<Value *, Format> accumulatorsOf(const Loop &L, ArrayRef<Run> Runs) {
             cast<Instruction>(Next)->getParent())
       Found[Last->Result] = Last->Where->ResultFormat;
     else if (Format F = formatOf(*Phi.getType());
-             F != Format::None && !Phi.getType()->isVectorTy())
+             F != Format::None &&
+             !(Phi.getType()->isVectorTy() && layoutOf(F).Width > 64))
       Found[Next] = F;
   }
   return Found;

@@ -8,6 +8,7 @@ add_library(fpsentry-check STATIC
   Errno.cpp
   Exponents.cpp
   GridTable.cpp
+  FoldedSums.cpp
   Guards.cpp
   Hiding.cpp
   InlineTest.cpp
@@ -27,7 +28,10 @@ add_library(fpsentry-check STATIC
   Operations.cpp
   Recipe.cpp
   Recompute.cpp
+  Reductions.cpp
   Registers.cpp
+  Reordered.cpp
+  Repeatable.cpp
   Replay.cpp
   Runs.cpp
   Runtime.cpp
@@ -36,9 +40,11 @@ add_library(fpsentry-check STATIC
   Sites.cpp
   Spelling.cpp
   StandIns.cpp
+  SumTrees.cpp
   Surroundings.cpp
   Table.cpp
-  Watched.cpp)
+  Watched.cpp
+  Widths.cpp)
 target_link_libraries(fpsentry-check PUBLIC fpsentry-common)
 
 fpsentry_embed_bitcode(fpsentry-check DeviceRuntime

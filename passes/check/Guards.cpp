@@ -2,6 +2,7 @@
 
 #include "passes/check/Markers.h"
 
+#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
@@ -97,7 +98,12 @@ static void hoist(BasicBlock &Arm, BranchInst &Branch) {
   }
 }
 
-bool hoistMarkers(Function &F, const TargetTransformInfo &Costs) {
+bool hoistMarkers(Function &F, FunctionAnalysisManager &Analyses) {
+  const auto &Costs = Analyses.getResult<TargetIRAnalysis>(F);
+  // A marker from a loop's exit would be tested in every iteration.
+  auto LoopOf = [&](const BasicBlock *Block) {
+    return Analyses.getResult<LoopAnalysis>(F).getLoopFor(Block);
+  };
   bool Changed = false;
   for (BasicBlock &Block : reverse(F)) {
     auto *Branch = dyn_cast<BranchInst>(Block.getTerminator());
@@ -108,7 +114,8 @@ bool hoistMarkers(Function &F, const TargetTransformInfo &Costs) {
       BasicBlock *Arm = Branch->getSuccessor(Side);
       if (Arm != &Block && Arm->getSinglePredecessor() &&
           any_of(*Arm, isMarker) &&
-          wouldBeSpeculated(*Arm, *Branch->getSuccessor(1 - Side), Costs))
+          wouldBeSpeculated(*Arm, *Branch->getSuccessor(1 - Side), Costs) &&
+          LoopOf(Arm) == LoopOf(&Block))
         Arms.push_back(Arm);
     }
     for (BasicBlock *Arm : Arms)

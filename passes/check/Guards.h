@@ -6,16 +6,13 @@
 #ifndef FPSENTRY_PASSES_CHECK_GUARDS_H
 #define FPSENTRY_PASSES_CHECK_GUARDS_H
 
-namespace llvm {
-class Function;
-class TargetTransformInfo;
-} // namespace llvm
+#include "llvm/IR/PassManager.h"
 
 namespace fpsentry {
 
 /// Speculates the blocks that SimplifyCFG would, but for their markers, and
 /// gives those the branch's condition as their guard. It keeps the CFG.
-bool hoistMarkers(llvm::Function &F, const llvm::TargetTransformInfo &Costs);
+bool hoistMarkers(llvm::Function &F, llvm::FunctionAnalysisManager &Analyses);
 
 } // namespace fpsentry
 

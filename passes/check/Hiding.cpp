@@ -30,10 +30,12 @@ static BasicBlock::iterator endOf(BasicBlock &Block) {
 }
 
 HiddenMarkers::HiddenMarkers(Function &F, AssumptionCache &Assumptions)
-    : F(F), Assumptions(Assumptions),
+    : F(F), Assumptions(Assumptions), Sums(F),
       Place(declarePure(*F.getParent(), "__fpsentry_place")),
       Keep(declarePure(*F.getParent(), "__fpsentry_keep")) {
   Place->setSpeculatable();
+  for (Instruction *Root : Sums.roots())
+    Kept[Root->getParent()].Values.insert(Root);
   for (Instruction &I : make_early_inc_range(instructions(F)))
     if (isMarker(I))
       detach(I);
@@ -125,6 +127,8 @@ HiddenMarkers::~HiddenMarkers() {
       cast<Instruction>(Helper->user_back())->eraseFromParent();
     Helper->eraseFromParent();
   }
+  Markers.clear();
+  Sums.markAsReordered();
 }
 
 } // namespace fpsentry

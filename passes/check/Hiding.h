@@ -8,6 +8,7 @@
 #define FPSENTRY_PASSES_CHECK_HIDING_H
 
 #include "passes/check/Recipe.h"
+#include "passes/check/SumTrees.h"
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
@@ -50,6 +51,7 @@ private:
 
   llvm::Function &F;
   llvm::AssumptionCache &Assumptions;
+  SumTrees Sums;
   llvm::Function *Place, *Keep;
   llvm::BasicBlock *Aside = nullptr;
   std::vector<Away> Markers;

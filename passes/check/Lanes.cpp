@@ -12,13 +12,12 @@ using namespace llvm::PatternMatch;
 
 namespace fpsentry {
 
-static unsigned widthOf(const Value &V) {
+unsigned Lanes::widthOf(const Value &V) {
   const auto *Vector = dyn_cast<FixedVectorType>(V.getType());
   return Vector ? Vector->getNumElements() : 0;
 }
 
-/// Looks through all that only moves lanes.
-static Lanes::Lane originOf(Value *V, unsigned Index) {
+Lanes::Lane Lanes::originOf(Value *V, unsigned Index) {
   Value *Vector = nullptr, *Other = nullptr;
   uint64_t At = 0;
   ArrayRef<int> Order;
@@ -43,7 +42,7 @@ static Lanes::Lane originOf(Value *V, unsigned Index) {
 static Value *extract(Lanes::Lane From) {
   auto [Vector, Index] = From;
   auto *Maker = dyn_cast<Instruction>(Vector);
-  if (widthOf(*Vector) == 0)
+  if (Lanes::widthOf(*Vector) == 0)
     return Vector;
   std::optional<BasicBlock::iterator> After =
       Maker ? Maker->getInsertionPointAfterDef() : std::nullopt;
@@ -56,7 +55,7 @@ static Lanes::Formula formulaOf(const Instruction &I,
   const auto *Call = dyn_cast<IntrinsicInst>(&I);
   std::vector<Lanes::Lane> Parts;
   for (Value *Operand : Operands.drop_back(Call ? 1 : 0))
-    Parts.push_back(originOf(Operand, Index));
+    Parts.push_back(Lanes::originOf(Operand, Index));
   if (I.isCommutative() && Parts[1] < Parts[0])
     std::swap(Parts[0], Parts[1]);
   return {I.getOpcode(), Call ? Call->getIntrinsicID() : 0,

@@ -30,6 +30,12 @@ public:
 
   /// A scalar, or a vector and an index.
   using Lane = std::pair<llvm::Value *, unsigned>;
+
+  /// Looks through all that only moves lanes.
+  static Lane originOf(llvm::Value *V, unsigned Index);
+  /// Zero for a scalar.
+  static unsigned widthOf(const llvm::Value &V);
+
   using Formula =
       std::tuple<unsigned, unsigned, llvm::Type *, std::vector<Lane>>;
 

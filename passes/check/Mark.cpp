@@ -84,6 +84,10 @@ static void emit(const Planned &P, uint64_t TableHash) {
     B->setIsFPConstrained(
         Op.At->getFunction()->hasFnAttribute(Attribute::StrictFP));
 
+  // One load outside the access groups would keep `omp simd` from vectorising.
+  for (IRBuilder<> *B : {&Before, &After})
+    B->CollectMetadataToCopy(Op.At, LLVMContext::MD_access_group);
+
   Marker New{TableHash, P.Site, {}};
   auto Add = [&](const Operand &O) {
     bool IsOutput = O.IsOutput || O.Source == Op.At;

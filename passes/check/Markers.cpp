@@ -17,6 +17,7 @@ namespace fpsentry {
 
 static constexpr StringLiteral BundleTag = "fpsentry";
 static constexpr StringLiteral Prefix = "__fpsentry_mark.";
+static constexpr StringLiteral LinkPrefix = "__fpsentry_link.";
 static constexpr StringLiteral MaskedSuffix = ".masked";
 
 void placeAfter(IRBuilderBase &B, Instruction &I) {
@@ -39,7 +40,28 @@ static SmallVector<Value *> argumentsOf(IRBuilderBase &B, const Marker &M) {
   return Arguments;
 }
 
+/// In memory, a vector of long doubles is not laid out as an array of them.
+static bool isTooWide(const Value *V) {
+  return V->getType()->getScalarSizeInBits() > 64;
+}
+
+static void addMarkerForEachLane(IRBuilderBase &B, const Marker &Whole,
+                                 unsigned Lanes) {
+  for (uint64_t Lane = 0; Lane != Lanes; ++Lane) {
+    Marker One = Whole;
+    for (Value *&V : concat<Value *>(One.Values, MutableArrayRef(One.Guard)))
+      if (V && V->getType()->isVectorTy())
+        V = B.CreateExtractElement(V, Lane);
+    addMarker(B, One);
+  }
+}
+
 void addMarker(IRBuilderBase &B, const Marker &New) {
+  if (auto *Vector = dyn_cast<FixedVectorType>(New.Values[0]->getType());
+      Vector && any_of(New.Values, isTooWide)) {
+    addMarkerForEachLane(B, New, Vector->getNumElements());
+    return;
+  }
   CallInst *Call = B.CreateCall(
       Intrinsic::getOrInsertDeclaration(B.GetInsertBlock()->getModule(),
                                         Intrinsic::sideeffect),
@@ -87,9 +109,12 @@ std::optional<Marker> asMarker(Instruction &I) {
   return Found;
 }
 
-static Function *declare(Module &M, const Twine &Name, ArrayRef<Type *> Types) {
-  auto *Signature =
-      FunctionType::get(Type::getVoidTy(M.getContext()), Types, false);
+const Site &siteOf(const Marker &M, ArrayRef<StoredTable> Tables) {
+  return tableWithHash(Tables, M.TableHash)->sites()[M.Site];
+}
+
+static Function *declare(Module &M, const Twine &Name,
+                         FunctionType *Signature) {
   Function *F =
       Function::Create(Signature, GlobalValue::ExternalLinkage, Name, M);
   F->setMemoryEffects(MemoryEffects::inaccessibleMemOnly());
@@ -105,25 +130,29 @@ static std::string nameOf(const Type &T) {
   return (Family + Twine(T.getScalarSizeInBits())).str();
 }
 
-static bool canVectorise(const Type *T) {
-  return !T->isVectorTy() && T->getScalarSizeInBits() <= 64;
-}
+/// The vectoriser tries wider vectors for a call that has variants, so those
+/// past 16 lanes are only for where it has no choice.
+static constexpr unsigned MostChosenLanes = 16, MostImposedLanes = 64;
 
-static void addVariants(Function &Scalar) {
+/// The first \p Uniform parameters of \p Scalar are the same for every lane.
+static void addVariants(Function &Scalar, size_t Uniform, unsigned MostLanes) {
   SmallVector<GlobalValue *> Kept;
   ArrayRef<Type *> Types = Scalar.getFunctionType()->params();
   SmallVector<std::string> Mappings;
-  for (unsigned Lanes : {2, 4, 8, 16}) {
-    SmallVector<Type *> Wide(Types.take_front(UniformCount));
-    for (Type *T : Types.drop_front(UniformCount))
-      Wide.push_back(FixedVectorType::get(T, Lanes));
-    Wide.push_back(
-        FixedVectorType::get(Type::getInt1Ty(Scalar.getContext()), Lanes));
-    Kept.push_back(declare(*Scalar.getParent(),
-                           Scalar.getName() + "." + Twine(Lanes) + MaskedSuffix,
-                           Wide));
-    Mappings.push_back(("_ZGV_LLVM_M" + Twine(Lanes) + "uu" +
-                        std::string(Types.size() - UniformCount, 'v') + "_" +
+  for (unsigned Lanes = 2; Lanes <= MostLanes; Lanes *= 2) {
+    auto Widened = [&](Type *T) {
+      return T->isVoidTy() ? T : FixedVectorType::get(T, Lanes);
+    };
+    SmallVector<Type *> Wide(Types.take_front(Uniform));
+    append_range(Wide, map_range(Types.drop_front(Uniform), Widened));
+    Wide.push_back(Widened(Type::getInt1Ty(Scalar.getContext())));
+    Kept.push_back(declare(
+        *Scalar.getParent(),
+        Scalar.getName() + "." + Twine(Lanes) + MaskedSuffix,
+        FunctionType::get(Widened(Scalar.getReturnType()), Wide, false)));
+    Mappings.push_back(("_ZGV_LLVM_M" + Twine(Lanes) +
+                        std::string(Uniform, 'u') +
+                        std::string(Types.size() - Uniform, 'v') + "_" +
                         Scalar.getName() + "(" + Kept.back()->getName() + ")")
                            .str());
   }
@@ -131,29 +160,47 @@ static void addVariants(Function &Scalar) {
   appendToCompilerUsed(*Scalar.getParent(), Kept);
 }
 
-bool makeVectorisable(Instruction &I) {
+static CallInst *callWithVariants(IRBuilderBase &B, StringRef Start,
+                                  Type *Result, ArrayRef<Value *> Arguments,
+                                  size_t Uniform, unsigned MostLanes) {
+  std::string Name = (Start + Twine(MostLanes)).str();
+  SmallVector<Type *> Types;
+  for (Value *V : Arguments)
+    Name += nameOf(*Types.emplace_back(V->getType()));
+  Module &M = *B.GetInsertBlock()->getModule();
+  Function *Callee = M.getFunction(Name);
+  if (!Callee) {
+    Callee = declare(M, Name, FunctionType::get(Result, Types, false));
+    addVariants(*Callee, Uniform, MostLanes);
+  }
+  return B.CreateCall(Callee, Arguments);
+}
+
+bool makeVectorisable(Instruction &I, bool HasImposedWidth) {
   std::optional<Marker> Found = asMarker(I);
   if (!Found || !isa<IntrinsicInst>(I))
     return false;
   IRBuilder<> B(&I);
   B.setIsFPConstrained(I.getFunction()->hasFnAttribute(Attribute::StrictFP));
   SmallVector<Value *> Arguments = argumentsOf(B, *Found);
-  SmallVector<Type *> Types;
-  for (Value *V : Arguments)
-    Types.push_back(V->getType());
-  if (!all_of(Types, canVectorise))
+  if (any_of(Arguments, [&](const Value *V) {
+        return V->getType()->isVectorTy() || (isTooWide(V) && !HasImposedWidth);
+      }))
     return false;
-  std::string Name = Prefix.str();
-  for (Value *V : Found->Values)
-    Name += nameOf(*V->getType());
-  Function *Callee = I.getModule()->getFunction(Name);
-  if (!Callee) {
-    Callee = declare(*I.getModule(), Name, Types);
-    addVariants(*Callee);
-  }
-  B.CreateCall(Callee, Arguments)->copyMetadata(I);
+  callWithVariants(B, Prefix, B.getVoidTy(), Arguments, UniformCount,
+                   HasImposedWidth ? MostImposedLanes : MostChosenLanes)
+      ->copyMetadata(I);
   I.eraseFromParent();
   return true;
+}
+
+Value *addLink(IRBuilderBase &B, Value *V) {
+  return callWithVariants(B, LinkPrefix, V->getType(), V, 0, MostImposedLanes);
+}
+
+bool isLink(const Value &V) {
+  const auto *Call = dyn_cast<CallInst>(&V);
+  return Call && Call->getCalledOperand()->getName().starts_with(LinkPrefix);
 }
 
 bool restoreMarkers(Function &F) {
@@ -180,7 +227,10 @@ bool restoreMarkers(Function &F) {
 }
 
 void removeMarkerDeclarations(Module &M) {
-  auto IsMarker = [](Constant *C) { return C->getName().starts_with(Prefix); };
+  auto IsMarker = [](Constant *C) {
+    return C->getName().starts_with(Prefix) ||
+           C->getName().starts_with(LinkPrefix);
+  };
   removeFromUsedLists(M, IsMarker);
   for (Function &F : make_early_inc_range(M)) {
     if (!IsMarker(&F))

@@ -6,13 +6,17 @@
 // A marker touches no memory that the program can see, splits no block, cannot
 // be speculated, and counts for nothing when the optimiser weighs inlining or
 // unrolling. The result is left out where the site has none or implies it, and
-// an operand that is one of Site::Products is given as its two factors.
+// an operand that is one of Site::Products is given as its two factors. After
+// a sum is reordered, its markers have plain operands, and a product's marker
+// has the sum's total as a third value.
 //
 // The loop vectoriser cannot widen that form. For it a marker becomes a call
 // with the same arguments to a function that has masked vector variants.
 
 #ifndef FPSENTRY_PASSES_CHECK_MARKERS_H
 #define FPSENTRY_PASSES_CHECK_MARKERS_H
+
+#include "passes/check/Table.h"
 
 #include "llvm/ADT/ArrayRef.h"
 
@@ -46,14 +50,32 @@ void addMarker(llvm::IRBuilderBase &B, const Marker &New);
 bool isMarker(const llvm::Value &V);
 std::optional<Marker> asMarker(llvm::Instruction &I);
 
-/// Replaces \p I, if it is a marker, with one that the vectoriser can widen.
-bool makeVectorisable(llvm::Instruction &I);
+const Site &siteOf(const Marker &M, llvm::ArrayRef<StoredTable> Tables);
 
-/// Undoes that once the vectoriser has run, since a loop with a call in it is
-/// not unrolled. A vector variant's mask becomes part of the guard.
+/// Whether the site's markers have its result as their first value.
+inline bool hasExplicitResult(const Site &Where) {
+  return Where.ResultFormat != Format::None && !Where.ResultIsImplied;
+}
+
+/// Whether \p M has factors in place of an operand.
+inline bool carriesProducts(const Marker &M, const Site &Where) {
+  return hasExplicitResult(Where) && M.Values.size() > Where.OperandCount + 1U;
+}
+
+/// Replaces \p I, if it is a marker, with one that the vectoriser can widen.
+/// More widths and types are open to a loop whose width is imposed.
+bool makeVectorisable(llvm::Instruction &I, bool HasImposedWidth = false);
+
+/// A call that returns \p V, and that the vectoriser widens in its place.
+llvm::Value *addLink(llvm::IRBuilderBase &B, llvm::Value *V);
+bool isLink(const llvm::Value &V);
+
+/// Undoes makeVectorisable once the vectoriser has run, since a loop with a
+/// call in it is not unrolled. A vector variant's mask becomes part of the
+/// guard.
 bool restoreMarkers(llvm::Function &F);
 
-/// Removes what makeVectorisable declared, once no call is left.
+/// Removes what was declared for the vectoriser, once no call is left.
 void removeMarkerDeclarations(llvm::Module &M);
 
 } // namespace fpsentry

@@ -9,6 +9,7 @@
 #include "passes/common/Versions.h"
 
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/MDBuilder.h"
@@ -35,7 +36,6 @@ bool isReplay(const Loop &L) {
 
 namespace {
 
-/// A copy of a loop without its stores.
 struct Copy {
   /// It runs before \p Next, and has the loop properties \p Hints.
   Copy(const Loop &L, BasicBlock &Next, ArrayRef<StringRef> Hints) {
@@ -48,10 +48,6 @@ struct Copy {
       Map[Block] = Blocks.emplace_back(CloneBasicBlock(Block, Map, "", &F));
     remapInstructionsInBlocks(Blocks, Map);
     IRBuilder<>(Start).CreateBr(Blocks.front());
-    for (BasicBlock *Block : Blocks)
-      for (Instruction &I : make_early_inc_range(*Block))
-        if (isa<StoreInst>(I))
-          I.eraseFromParent();
     SmallVector<MDNode *> Properties;
     for (StringRef Name : Hints)
       Properties.push_back(MDNode::get(Context, MDString::get(Context, Name)));
@@ -110,19 +106,6 @@ static void eraseDeadCode(ArrayRef<BasicBlock *> Blocks) {
         I.eraseFromParent();
 }
 
-void checkBeforehand(const Loop &L) {
-  BasicBlock *Preheader = L.getLoopPreheader();
-  auto *Next = BasicBlock::Create(Preheader->getContext(), "",
-                                  Preheader->getParent(), L.getHeader());
-  Preheader->getTerminator()->setSuccessor(0, replayOf(L, *Next).Start);
-  IRBuilder<>(Next).CreateBr(L.getHeader());
-  L.getHeader()->replacePhiUsesWith(Preheader, Next);
-  for (Instruction *I : instructionsOf(L))
-    if (isMarker(*I))
-      I->eraseFromParent();
-  eraseDeadCode(L.getBlocks());
-}
-
 /// Whether nothing depends on \p Sums but numbers within the same iteration.
 static bool steerNothing(ArrayRef<PHINode *> Sums, const Loop &L) {
   SetVector<const Instruction *> Reached(Sums.begin(), Sums.end());
@@ -131,30 +114,39 @@ static bool steerNothing(ArrayRef<PHINode *> Sums, const Loop &L) {
       if (const auto *I = cast<Instruction>(U); L.contains(I))
         Reached.insert(I);
   return all_of(drop_begin(Reached, Sums.size()), [&](const Instruction *I) {
-    return I->getType()->isFloatingPointTy() &&
+    return I->getType()->isFPOrFPVectorTy() &&
            !(isa<PHINode>(I) && I->getParent() == L.getHeader());
   });
 }
 
+/// Whether the sums are vectors. One NaN then leaves the other lanes as they
+/// are, so the screen cannot take them to be NaN, and has no need to.
+static bool areInLanes(ArrayRef<PHINode *> Sums) {
+  return Sums[0]->getType()->isVectorTy();
+}
+
 /// Whether errors are all that is left to find after an iteration that started
-/// with \p Sums as NaN. Only the earliest nan-input is reported.
+/// with NaN in \p Sums. Only the earliest nan-input is reported.
 static bool leavesOnlyErrors(const Loop &L, ArrayRef<PHINode *> Sums,
                              ArrayRef<Run> Runs) {
   constexpr EventSet Known =
       Event::Invalid | Event::DivideByZero | Event::Overflow | Event::NanInput;
-  bool WantsInput = false, HasInput = false;
+  bool WantsInput = false;
+  SmallPtrSet<const Value *, 16> Consumed;
   for (const Run &R : Runs)
     for (const Step &S : R.Steps) {
-      if (S.Where->Events - Known || S.Operands[0]->getType()->isVectorTy())
+      if (S.Where->Events - Known)
         return false;
       if (!S.Where->Events.has(Event::NanInput))
         continue;
       WantsInput = true;
-      HasInput |=
-          !S.Mask && is_contained(S.Operands, Sums[0]) &&
-          is_contained({L.getHeader(), L.getLoopLatch()}, R.End->getParent());
+      if (!S.Mask &&
+          is_contained({L.getHeader(), L.getLoopLatch()}, R.End->getParent()))
+        Consumed.insert(S.Operands.begin(), S.Operands.end());
     }
-  return HasInput || !WantsInput;
+  return !WantsInput ||
+         all_of(areInLanes(Sums) ? Sums : Sums.take_front(),
+                [&](const PHINode *Sum) { return Consumed.contains(Sum); });
 }
 
 /// A scalar screen would take longer than the replay that it saves.
@@ -165,8 +157,9 @@ static bool screenPays(const Loop &L) {
          });
 }
 
-/// Looks for errors with every sum taken to be NaN, and lets \p Replay stop
-/// when that is so. Returns where to start.
+/// Looks for errors with every scalar sum taken to be NaN. If there is none,
+/// \p Replay stops when that is so, or when one lane is NaN. Returns where to
+/// start.
 static BasicBlock *screen(const Loop &L, ArrayRef<Run> Runs,
                           ArrayRef<PHINode *> Sums, const Copy &Replay,
                           SmallVectorImpl<AllocaInst *> &Variables) {
@@ -182,21 +175,29 @@ static BasicBlock *screen(const Loop &L, ArrayRef<Run> Runs,
         Operands.emplace_back(Screen.of(Operand), F);
       Value *Fails = isNonFinite(B, Screen.of(S.Result), S.Where->ResultFormat);
       Fails = B.CreateAnd(Fails, B.CreateNot(anyIsNan(B, Operands)));
-      HasError.raiseIf(B, S.Mask ? B.CreateLogicalAnd(Screen.of(S.Mask), Fails)
-                                 : Fails);
+      if (S.Mask)
+        Fails = B.CreateLogicalAnd(Screen.of(S.Mask), Fails);
+      HasError.raiseIf(B, inAnyLane(B, Fails));
     }
     Screen.of(R.End)->eraseFromParent();
   }
 
   IRBuilder<> B(Replay.Latch);
-  Value *GoesOn = HasError.get(B);
+  Value *IsNan = B.getInt1(!areInLanes(Sums));
   for (PHINode *Sum : Sums) {
     Value *Replayed = Replay.of(Sum);
-    GoesOn = B.CreateOr(GoesOn, B.CreateFCmpORD(Replayed, Replayed));
+    Value *Here = inAnyLane(B, B.CreateFCmpUNO(Replayed, Replayed));
+    if (areInLanes(Sums)) {
+      IsNan = B.CreateOr(Here, IsNan);
+      continue;
+    }
+    IsNan = B.CreateAnd(Here, IsNan);
     PHINode *Screened = Screen.of(Sum);
     Screened->replaceAllUsesWith(ConstantFP::getNaN(Sum->getType()));
     Screened->eraseFromParent();
   }
+  Value *HasNumbers = B.CreateNot(IsNan);
+  Value *GoesOn = B.CreateOr(HasError.get(B), HasNumbers);
   Value *Condition = Replay.Latch->getCondition();
   Replay.Latch->setCondition(Replay.Latch->getSuccessor(0) == Replay.Blocks[0]
                                  ? B.CreateAnd(Condition, GoesOn)
@@ -214,11 +215,22 @@ static BasicBlock *screen(const Loop &L, ArrayRef<Run> Runs,
   return Screen.Start;
 }
 
+/// The horizontal sums of a vector loop stay next to it, ahead of the replay.
+/// Their markers come after the replay, as their events do.
+static BasicBlock::iterator placeOfReplay(const Loop &L) {
+  BasicBlock &Exit = *L.getExitBlock();
+  if (none_of(L.getHeader()->phis(),
+              [](const PHINode &Phi) { return Phi.getType()->isVectorTy(); }))
+    return Exit.getFirstNonPHIIt();
+  return find_if(Exit, [](const Instruction &I) {
+    return !isa<PHINode>(I) && !isSafeToSpeculativelyExecute(&I);
+  });
+}
+
 void checkAfterwards(const Loop &L, ArrayRef<StoredTable> Tables,
-                     bool MayAddTests,
                      SmallVectorImpl<AllocaInst *> &Variables) {
   BasicBlock *Exit = L.getExitBlock();
-  BasicBlock *Next = Exit->splitBasicBlock(Exit->getFirstNonPHIIt());
+  BasicBlock *Next = Exit->splitBasicBlock(placeOfReplay(L));
   Copy Replay = replayOf(L, *Next);
   StandIns Values;
   std::vector<Run> Runs =
@@ -227,7 +239,8 @@ void checkAfterwards(const Loop &L, ArrayRef<StoredTable> Tables,
 
   SmallVector<PHINode *> Sums;
   for (PHINode &Phi : L.getHeader()->phis())
-    if (Phi.getType()->isFloatingPointTy() &&
+    if (Phi.getType()->isFPOrFPVectorTy() &&
+        (Sums.empty() || Phi.getType()->isVectorTy() == areInLanes(Sums)) &&
         Accumulators.contains(Phi.getIncomingValueForBlock(L.getLoopLatch())))
       Sums.push_back(&Phi);
   BasicBlock *Start = Replay.Start;
@@ -237,19 +250,16 @@ void checkAfterwards(const Loop &L, ArrayRef<StoredTable> Tables,
 
   Flag Fired(*L.getLoopPreheader(), Variables);
   IRBuilder<> B(Exit->getContext());
-  bool AlwaysReplays = false;
   for (const Run &R : Runs) {
     Value *Fires =
         emitTest(R, Values, to_vector(make_first_range(Accumulators)));
     B.SetInsertPoint(R.End);
-    if (Fires != B.getFalse() && MayAddTests)
+    if (Fires != B.getFalse())
       Fired.raiseIf(B, Fires);
-    AlwaysReplays |= Fires != B.getFalse() && !MayAddTests;
     R.End->eraseFromParent();
   }
 
   B.SetInsertPoint(Exit->getTerminator());
-  Fired.raiseIf(B, B.getInt1(AlwaysReplays));
   for (auto [Sum, Type] : Accumulators)
     Fired.raiseIf(B, anyIsNonFinite(B, Sum, Type));
   B.CreateCondBr(Fired.get(B), Start, Next,

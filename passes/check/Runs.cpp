@@ -104,10 +104,12 @@ static void addSteps(const Marker &From, Value *Mask, StandIns &Values,
 
   const Site &Where = Sites[From.Site];
   Step S{&Where, From.Site, {}, nullptr, Mask};
-  if (Where.ResultFormat != Format::None && !Where.ResultIsImplied)
+  if (hasExplicitResult(Where))
     S.Result = Next();
   for (unsigned Index = 0; Index < Where.OperandCount; ++Index) {
-    uint32_t ProductSite = Index < 2 ? Where.Products[Index] : Absent;
+    uint32_t ProductSite = Index < 2 && carriesProducts(From, Where)
+                               ? Where.Products[Index]
+                               : Absent;
     if (ProductSite == Absent) {
       S.Operands.push_back(Next());
       continue;
@@ -124,6 +126,8 @@ static void addSteps(const Marker &From, Value *Mask, StandIns &Values,
   }
   if (Where.ResultIsImplied)
     Imply(S);
+  if (!Left.empty())
+    S.Sum = Next();
   To.Steps.push_back(S);
 }
 
@@ -181,13 +185,21 @@ static std::vector<Run> runsOf(BasicBlock &Block, ArrayRef<StoredTable> Tables,
   return Runs;
 }
 
+void pinOrder(BasicBlock &Block) {
+  for (Instruction &I : Block)
+    if (isa<BinaryOperator>(I) && isa<FPMathOperator>(I))
+      I.setHasAllowReassoc(false);
+}
+
 std::vector<Run> takeRuns(ArrayRef<BasicBlock *> Blocks,
                           ArrayRef<StoredTable> Tables, StandIns &Values,
                           bool HasColdSide) {
   isolateLeftovers(Blocks);
   std::vector<Run> Runs;
-  for (BasicBlock *Block : Blocks)
+  for (BasicBlock *Block : Blocks) {
+    pinOrder(*Block);
     append_range(Runs, runsOf(*Block, Tables, Values, HasColdSide));
+  }
   Values.eraseReplaced();
   for (Run &R : Runs)
     findSums(R, Values);

@@ -43,7 +43,11 @@ llvm::Value *sourceOf(llvm::Value *V);
 /// The operands whose NaN or infinity is sure to make the result one as well.
 llvm::ArrayRef<llvm::Value *> passedOn(const Step &S, const SiteTable &Table);
 
-/// Takes the markers out of \p Blocks.
+/// Forbids later passes and the back end to reassociate. A cold side or a
+/// replay could not tell in which order they had added.
+void pinOrder(llvm::BasicBlock &Block);
+
+/// Takes the markers out of \p Blocks, and pins their order.
 std::vector<Run> takeRuns(llvm::ArrayRef<llvm::BasicBlock *> Blocks,
                           llvm::ArrayRef<StoredTable> Tables, StandIns &Values,
                           bool HasColdSide);

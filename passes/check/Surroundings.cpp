@@ -3,10 +3,10 @@
 #include "passes/check/Errno.h"
 #include "passes/check/Guards.h"
 #include "passes/check/Hiding.h"
+#include "passes/check/Loops.h"
 #include "passes/check/Markers.h"
 
 #include "llvm/Analysis/AssumptionCache.h"
-#include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/PassInstrumentation.h"
 
@@ -28,7 +28,7 @@ void surroundPasses(PassInstrumentationCallbacks &Callbacks,
             Hidden->emplace(F, Analyses.getResult<AssumptionAnalysis>(F));
         } else if (Pass == "SimplifyCFGPass") {
           Function &F = functionOf(Unit);
-          if (hoistMarkers(F, Analyses.getResult<TargetIRAnalysis>(F)))
+          if (hoistMarkers(F, Analyses))
             Analyses.invalidate(F, PreservedAnalyses::allInSet<CFGAnalyses>());
         }
       });
@@ -38,9 +38,8 @@ void surroundPasses(PassInstrumentationCallbacks &Callbacks,
         Hidden->reset();
         if (Pass == "InstCombinePass")
           restoreLibraryCalls(functionOf(Unit));
-        if (Pass == "LoopVectorizePass" && restoreMarkers(functionOf(Unit)))
-          Analyses.invalidate(functionOf(Unit),
-                              PreservedAnalyses::allInSet<CFGAnalyses>());
+        if (Pass == "LoopVectorizePass")
+          finishLoops(functionOf(Unit), Analyses);
       });
 }
 

@@ -2,6 +2,7 @@
 
 #include "passes/check/Runs.h"
 
+#include "llvm/ADT/Sequence.h"
 #include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
@@ -36,11 +37,34 @@ void Watched::add(Value *V, const Lanes &Where) {
     return;
   if (Known.contains({V, oppositeOf(Where)}))
     add(V, nullptr);
-  if (auto *Choice = dyn_cast<SelectInst>(V);
-      Choice && Where == lanesOf(nullptr)) {
+  if (Where != lanesOf(nullptr))
+    return;
+  addToItsVectors(V);
+  if (auto *Choice = dyn_cast<SelectInst>(V)) {
     add(Choice->getTrueValue(), Choice->getCondition());
     add(Choice->getFalseValue(), oppositeOf(lanesOf(Choice->getCondition())));
   }
+}
+
+/// A horizontal sum takes its vector apart, and so watches all of it.
+void Watched::addToItsVectors(Value *V) {
+  Value *Whole = nullptr;
+  uint64_t Index = 0;
+  ArrayRef<int> Order;
+  SmallVector<int> Indices;
+  if (match(V, m_ExtractElt(m_Value(Whole), m_ConstantInt(Index))))
+    Indices.push_back(static_cast<int>(Index));
+  else if (match(V, m_Shuffle(m_Value(Whole), m_Undef(), m_Mask(Order))))
+    Indices.assign(Order.begin(), Order.end());
+  auto *Shape =
+      Indices.empty() ? nullptr : dyn_cast<FixedVectorType>(Whole->getType());
+  if (!Shape)
+    return;
+  auto &Seen = Parts[Whole];
+  Seen.insert(Indices.begin(), Indices.end());
+  if (all_of(seq<int>(static_cast<int>(Shape->getNumElements())),
+             [&](int Lane) { return Seen.contains(Lane); }))
+    add(Whole, nullptr);
 }
 
 bool Watched::has(Value *V, Value *Mask) const {

@@ -4,6 +4,7 @@
 #ifndef FPSENTRY_PASSES_CHECK_WATCHED_H
 #define FPSENTRY_PASSES_CHECK_WATCHED_H
 
+#include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/DenseSet.h"
 
 #include <tuple>
@@ -25,7 +26,10 @@ public:
 
 private:
   void add(llvm::Value *V, const Lanes &Where);
+  void addToItsVectors(llvm::Value *V);
 
+  /// For each vector, the indices at which it is known to be watched.
+  llvm::DenseMap<llvm::Value *, llvm::SmallDenseSet<int>> Parts;
   llvm::DenseSet<std::pair<llvm::Value *, Lanes>> Known;
 };
 

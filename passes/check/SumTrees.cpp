@@ -1,0 +1,199 @@
+#include "passes/check/SumTrees.h"
+
+#include "passes/check/Lanes.h"
+#include "passes/check/Reordered.h"
+#include "passes/check/Runs.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/Transforms/Utils/Local.h"
+
+using namespace llvm;
+
+namespace fpsentry {
+
+static bool mayBeReordered(const Value &V) {
+  const auto *I = dyn_cast<Instruction>(&V);
+  return I &&
+         ((isa<BinaryOperator>(I) && isa<FPMathOperator>(I)) ||
+          isHorizontal(*I)) &&
+         I->hasAllowReassoc();
+}
+
+/// The vectoriser multiplies a term that comes several times by their number.
+/// That product has no flags, where one of the program's would.
+static bool repeatsTerm(const Value &V) {
+  const auto *I = dyn_cast<BinaryOperator>(&V);
+  return I && I->getOpcode() == Instruction::FMul &&
+         isa<Constant>(I->getOperand(1)) && I->getFastMathFlags().none();
+}
+
+static Marker markerOf(Value *Call) {
+  return *asMarker(*cast<Instruction>(Call));
+}
+
+/// The marker of \p Sum, if it has just one, and that is in its block.
+static Instruction *ownMarkerOf(Instruction &Sum,
+                                ArrayRef<StoredTable> Tables) {
+  SmallSetVector<Instruction *, 2> Own;
+  for (User *U : Sum.users())
+    if (std::optional<Marker> Found = asMarker(*cast<Instruction>(U));
+        Found && Found->Values[0] == &Sum &&
+        hasExplicitResult(siteOf(*Found, Tables))) {
+      if (siteOf(*Found, Tables).Semantics.What != Kind::Sum)
+        return nullptr;
+      Own.insert(cast<Instruction>(U));
+    }
+  return Own.size() == 1 && Own[0]->getParent() == Sum.getParent() ? Own[0]
+                                                                   : nullptr;
+}
+
+static Instruction *onlyRealUserOf(Instruction &I) {
+  return cast_or_null<Instruction>(find_singleton<User>(
+      I.users(), [](User *U, bool) { return isMarker(*U) ? nullptr : U; }));
+}
+
+SumTrees::SumTrees(Function &F) : F(F) {
+  if (none_of(instructions(F), mayBeReordered))
+    return;
+  std::vector<StoredTable> Tables = pendingTables(*F.getParent());
+  for (BasicBlock &Block : F) {
+    DenseMap<Instruction *, size_t> TreeOf;
+    for (Instruction &I : reverse(Block)) {
+      Instruction *Own = I.getOpcode() == Instruction::FAdd &&
+                                 !I.getType()->isVectorTy() &&
+                                 I.hasAllowReassoc()
+                             ? ownMarkerOf(I, Tables)
+                             : nullptr;
+      if (!Own)
+        continue;
+      auto Parent = TreeOf.find(onlyRealUserOf(I));
+      size_t Index =
+          Parent != TreeOf.end() && markerOf(Trees[Parent->second][0]).Guard ==
+                                        markerOf(Own).Guard
+              ? Parent->second
+              : Trees.size();
+      if (Index == Trees.size())
+        Trees.emplace_back();
+      Trees[Index].emplace_back(Own);
+      TreeOf[&I] = Index;
+    }
+    pinOrder(Block);
+  }
+  erase_if(Trees, [](ArrayRef<WeakVH> Tree) { return Tree.size() == 1; });
+  for (ArrayRef<WeakVH> Tree : Trees)
+    for (Value *Call : Tree)
+      cast<Instruction>(markerOf(Call).Values[0])->setHasAllowReassoc(true);
+}
+
+SmallVector<Instruction *> SumTrees::roots() const {
+  SmallVector<Instruction *> Roots;
+  for (ArrayRef<WeakVH> Tree : Trees)
+    Roots.push_back(cast<Instruction>(markerOf(Tree[0]).Values[0]));
+  return Roots;
+}
+
+static Lanes::Lane resultOf(Value *Call) {
+  return Lanes::originOf(markerOf(Call).Values[0], 0);
+}
+
+/// The lanes of each instruction that compute a tree, operands first.
+using Steps = MapVector<Instruction *, SmallSetVector<unsigned, 4>>;
+
+static void addSteps(Lanes::Lane From, const DenseSet<Lanes::Lane> &Roots,
+                     Steps &Found) {
+  auto [V, Index] = From;
+  auto *I = dyn_cast<Instruction>(V);
+  if (!(mayBeReordered(*V) || repeatsTerm(*V)) ||
+      (Found.contains(I) && Found[I].contains(Index)))
+    return;
+  auto Add = [&](unsigned Which, unsigned Lane) {
+    if (Lanes::Lane Part = Lanes::originOf(I->getOperand(Which), Lane);
+        !Roots.contains(Part))
+      addSteps(Part, Roots, Found);
+  };
+  Add(0, Index);
+  Add(1, Index);
+  for (unsigned Lane = 1;
+       isHorizontal(*I) && Lane != Lanes::widthOf(*I->getOperand(1)); ++Lane)
+    Add(1, Lane);
+  Found[I].insert(Index);
+}
+
+static void mark(Instruction &I, ArrayRef<unsigned> Indices,
+                 ReorderedMarker &New, IRBuilderBase &B) {
+  if (isHorizontal(I)) {
+    New.markHorizontal(I);
+    return;
+  }
+  Value *Left = I.getOperand(0),
+        *Right = I.getOperand(I.getOpcode() == Instruction::FMul ? 0 : 1);
+  if (Indices.size() >= Lanes::widthOf(I)) {
+    New.markStep(&I, Left, Right);
+    return;
+  }
+  for (uint64_t Index : Indices) {
+    Value *Result = B.CreateExtractElement(&I, Index);
+    Value *First = B.CreateExtractElement(Left, Index);
+    New.markStep(Result, First, B.CreateExtractElement(Right, Index));
+  }
+}
+
+/// Gives the products that \p Sum carries markers of their own.
+static void markProducts(const Marker &Sum, const Site &Where, Value *Total,
+                         IRBuilderBase &B) {
+  ArrayRef<Value *> Left = ArrayRef(Sum.Values).drop_front();
+  if (!carriesProducts(Sum, Where))
+    return;
+  for (uint32_t Product : Where.Products) {
+    if (Product != Absent)
+      addMarker(B,
+                {Sum.TableHash, Product, {Left[0], Left[1], Total}, Sum.Guard});
+    Left = Left.drop_front(Product == Absent ? 1 : 2);
+  }
+}
+
+void SumTrees::markAsReordered() {
+  // Markers that cannot be reached have not come back.
+  erase_if(Trees, [](ArrayRef<WeakVH> Tree) { return !Tree[0]; });
+  if (Trees.empty())
+    return;
+  DenseSet<Lanes::Lane> Roots;
+  for (ArrayRef<WeakVH> Tree : Trees)
+    Roots.insert(resultOf(Tree[0]));
+  std::vector<std::pair<ArrayRef<WeakVH>, Steps>> Reordered;
+  for (ArrayRef<WeakVH> Tree : Trees) {
+    Steps Found;
+    addSteps(resultOf(Tree[0]), Roots, Found);
+    if (any_of(Tree, [&](Value *Call) {
+          auto [V, Index] = resultOf(Call);
+          auto *Step = Found.find(dyn_cast<Instruction>(V));
+          return Step == Found.end() || !Step->second.contains(Index);
+        }))
+      Reordered.emplace_back(Tree, std::move(Found));
+  }
+
+  std::vector<StoredTable> Tables = pendingTables(*F.getParent());
+  SmallVector<WeakTrackingVH> Released;
+  for (const auto &[Tree, Found] : Reordered) {
+    auto &Root = cast<Instruction>(*Tree[0]);
+    IRBuilder<> B(&Root);
+    for (Value *Call : reverse(Tree))
+      markProducts(markerOf(Call), siteOf(markerOf(Call), Tables),
+                   markerOf(&Root).Values[0], B);
+    ReorderedMarker New(markerOf(&Root), Tables, Root);
+    for (const auto &[I, Indices] : Found) {
+      mark(*I, Indices.getArrayRef(), New, B);
+      Released.emplace_back(I);
+    }
+    for (Value *Call : Tree) {
+      append_range(Released, cast<Instruction>(Call)->operand_values());
+      cast<Instruction>(Call)->eraseFromParent();
+    }
+  }
+  RecursivelyDeleteTriviallyDeadInstructionsPermissive(Released);
+}
+
+} // namespace fpsentry
