@@ -1,15 +1,23 @@
 add_library(fpsentry-rt SHARED
+  host/Contexts.cpp
+  host/DeviceCode.cpp
   host/Devices.cpp
   host/Driver.cpp
   host/Identity.cpp
+  host/KernelNames.cpp
+  host/Launches.cpp
   host/Log.cpp
+  host/LogFile.cpp
   host/Mailboxes.cpp
+  host/Memory.cpp
   host/Modules.cpp
   host/Options.cpp
   host/Pause.cpp
   host/Process.cpp
   host/Record.cpp
-  host/Reporter.cpp)
+  host/Reporter.cpp
+  host/Text.cpp
+  host/Traps.cpp)
 # Linked as C, so that a checked C program gains no C++ library. It stays
 # loaded after dlclose, because its exit handler completes the log.
 set_target_properties(fpsentry-rt PROPERTIES

@@ -4,6 +4,7 @@ Each program is built plain and checked. Beside its marks (see expect.py), its
 source may have these lines, whose files are relative to it:
 
     // LINKS: FILE      another source of the program
+    // UNCHECKED: FILE  another, in C++, that is always built without checks
     // LIBRARY: FILE    a shared library that it links
     // PLUGIN: FILE     a shared library NAME.so beside it, for dlopen
     // NEEDS: NAME      relocatable, architectures or per-thread-stream
@@ -127,6 +128,9 @@ class Packer:
             compiler = choose(lines(source, "NEEDS"), wanted)
             compiler.command += BUILDS[build]
             words = [source, *files(source, "LINKS"), *extra]
+            for each in files(source, "UNCHECKED"):
+                output([*self.clang, "-fPIC", "-c", each], folder)
+                words.append(f"{each.stem}.o")
             for each in files(source, "PLUGIN"):
                 compiler.link(each, "-shared", to=folder / f"{each.stem}.so")
             for each in files(source, "LIBRARY"):

@@ -109,8 +109,6 @@ constexpr uint32_t kernelId(const char *Name, uint64_t Length) {
 /// over so that the host runtime need not link one itself.
 struct CudaRuntime {
   int (*GetFuncBySymbol)(void **Function, const void *Symbol);
-  int (*GetDriverEntryPoint)(const char *Name, void **Function,
-                             unsigned long long Flags, int *Status);
   int (*GetSymbolAddress)(void **Address, const void *Symbol);
   int (*PeekAtLastError)();
   int (*GetLastError)();
@@ -138,7 +136,8 @@ void __fpsentry_register_unit(fpsentry::Unit *U);
 void __fpsentry_register_device_unit(const char *Symbol);
 /// These two give a way to a file's device module, which code without hooks may
 /// launch from: one of its kernels, or the host's symbols for its DeviceState
-/// and Unit. \p Kernel is null for relocatable code that has none.
+/// and Unit. \p Kernel is null for relocatable code that has none, and \p Unit
+/// may be if it is the module's only one.
 void __fpsentry_register_kernel(const fpsentry::CudaRuntime *Runtime,
                                 const void *Kernel);
 void __fpsentry_register_variables(const fpsentry::CudaRuntime *Runtime,
@@ -163,6 +162,7 @@ void __fpsentry_before_reference(const fpsentry::CudaRuntime *Runtime,
 void __fpsentry_before_graph_launch(void *Stream);
 void __fpsentry_after_synchronize();
 void __fpsentry_before_reset();
+void __fpsentry_before_module_load();
 /// \p Address is in a program or library with kernels, which is about to go.
 void __fpsentry_before_unload(const void *Address);
 }

@@ -43,6 +43,7 @@ add_library(fpsentry-check STATIC
   SumTrees.cpp
   Surroundings.cpp
   Table.cpp
+  TrapSetup.cpp
   Watched.cpp
   Widths.cpp)
 target_link_libraries(fpsentry-check PUBLIC fpsentry-common)

@@ -25,25 +25,74 @@ static Constant *cudaRuntime(Module &M) {
         M.getOrInsertFunction(Name, Int, Parameters...).getCallee());
   };
   Constant *Functions[] = {Declare("cudaGetFuncBySymbol", Pointer, Pointer),
-                           Declare("cudaGetDriverEntryPoint", Pointer, Pointer,
-                                   B.getInt64Ty(), Pointer),
                            Declare("cudaGetSymbolAddress", Pointer, Pointer),
                            Declare("cudaPeekAtLastError"),
                            Declare("cudaGetLastError")};
   return addVariable(M, ConstantStruct::getAnon(Functions), CudaRuntimeName);
 }
 
-/// A default priority runs it before the handler that unloads the kernels.
+/// Leaves \p B in the body of a new constructor or destructor.
+static Function *addHandler(IRBuilder<> &B, Module &M, StringRef Name) {
+  Function *Handler = Function::createWithDefaultAttr(
+      FunctionType::get(B.getVoidTy(), false), GlobalValue::InternalLinkage, 0,
+      Name, &M);
+  B.SetInsertPoint(BasicBlock::Create(M.getContext(), "", Handler));
+  B.SetInsertPoint(B.CreateRetVoid());
+  return Handler;
+}
+
+/// It runs the destructor before the handler that unloads the kernels.
+static constexpr int DefaultPriority = 65535;
+
 static void hookUnload(Module &M, Constant *Address) {
-  LLVMContext &Context = M.getContext();
-  Function *Destructor = Function::createWithDefaultAttr(
-      FunctionType::get(Type::getVoidTy(Context), false),
-      GlobalValue::InternalLinkage, 0, "__fpsentry_unload", &M);
-  IRBuilder<> B(BasicBlock::Create(Context, "", Destructor));
+  IRBuilder<> B(M.getContext());
+  appendToGlobalDtors(M, addHandler(B, M, "__fpsentry_unload"),
+                      DefaultPriority);
   callRuntime(B, "__fpsentry_before_unload", Address);
-  B.CreateRetVoid();
-  constexpr int DefaultPriority = 65535;
-  appendToGlobalDtors(M, Destructor, DefaultPriority);
+}
+
+/// Gives the module's DeviceState a symbol on the host, as if the source had
+/// declared it. Null if the file has no kernels. A kernel would not serve: the
+/// linker may give a template's symbol to another file's module.
+static Constant *addStateSymbol(Module &M) {
+  Function *Register = M.getFunction("__cudaRegisterFunction");
+  auto *Call = Register && !Register->use_empty()
+                   ? dyn_cast<CallBase>(Register->user_back())
+                   : nullptr;
+  if (!Call)
+    return nullptr;
+  IRBuilder<> B(Call);
+  Constant *Symbol = addVariable(M,
+                                 Constant::getNullValue(ArrayType::get(
+                                     B.getInt8Ty(), sizeof(DeviceState))),
+                                 "__fpsentry_device_symbol");
+  Value *Name = B.CreateGlobalString(DeviceStateName), *No = B.getInt32(0);
+  callRuntime(B, "__cudaRegisterVar",
+              {Call->getArgOperand(0), Symbol, Name, Name, /*extern*/ No,
+               B.getInt64(sizeof(DeviceState)), /*constant*/ No,
+               /*global*/ No});
+  return Symbol;
+}
+
+static void registerDeviceCode(Module &M) {
+  bool IsRelocatable = !relocatableName(M).empty();
+  Constant *State = IsRelocatable ? nullptr : addStateSymbol(M);
+  if (!State && !IsRelocatable)
+    return;
+  IRBuilder<> B(M.getContext());
+  appendToGlobalCtors(M, addHandler(B, M, "__fpsentry_load"), DefaultPriority);
+  Constant *Null = ConstantPointerNull::get(B.getPtrTy());
+  if (State) {
+    callRuntime(B, "__fpsentry_register_variables",
+                {cudaRuntime(M), State, Null});
+    return;
+  }
+  // Relocatable code is linked into one module, which any kernel leads to.
+  auto Stub = find_if(M, [](const Function &F) {
+    return !F.isDeclaration() && F.getName().contains("__device_stub__");
+  });
+  callRuntime(B, "__fpsentry_register_kernel",
+              {cudaRuntime(M), Stub != M.end() ? &*Stub : Null});
 }
 
 static Value *lastArgument(const CallBase &Call) {
@@ -90,6 +139,12 @@ static void hookLaunch(IRBuilder<> &B, CallBase &Call, bool HasConfig,
 }
 
 CudaCall roleOf(StringRef Function) {
+  if (is_contained({"cuModuleLoad", "cuModuleLoadData", "cuModuleLoadDataEx",
+                    "cuModuleLoadFatBinary", "cuLibraryLoadData",
+                    "cuLibraryLoadFromFile", "cudaLibraryLoadData",
+                    "cudaLibraryLoadFromFile"},
+                   Function))
+    return CudaCall::ModuleLoad;
   if (!Function.consume_front("cuda"))
     return CudaCall::Other;
   StringRef Name = Function.split('_').first;
@@ -133,6 +188,8 @@ static void hook(CallBase &Call, StringRef Name) {
                  B.getInt32(static_cast<int>(*Kind))});
   } else if (Role == CudaCall::Reset) {
     callRuntime(B, "__fpsentry_before_reset");
+  } else if (Role == CudaCall::ModuleLoad) {
+    callRuntime(B, "__fpsentry_before_module_load");
   } else if (!Call.isMustTailCall() && Role == CudaCall::Synchronize) {
     placeAfter(B, Call);
     callRuntime(B, "__fpsentry_after_synchronize");
@@ -143,7 +200,8 @@ void hookCudaCalls(Module &M) {
   SmallVector<std::pair<CallBase *, StringRef>> Calls;
   for (Function &F : M) {
     StringRef Name = F.getName();
-    if (!F.isDeclaration() || !Name.consume_front("cuda"))
+    if (!F.isDeclaration() ||
+        (!Name.consume_front("cuda") && roleOf(Name) == CudaCall::Other))
       continue;
     for (User *U : F.users())
       if (auto *Call = dyn_cast<CallBase>(U);
@@ -152,7 +210,7 @@ void hookCudaCalls(Module &M) {
   }
   for (auto [Call, Name] : Calls)
     hook(*Call, Name);
-  // A file with a kernel has its stub, which launches.
+  registerDeviceCode(M);
   if (GlobalVariable *Launches = M.getNamedGlobal(CudaRuntimeName))
     hookUnload(M, Launches);
 }

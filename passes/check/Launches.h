@@ -12,12 +12,13 @@ class Module;
 namespace fpsentry {
 
 /// What the host runtime has to hear of, launches aside.
-enum class CudaCall : uint8_t { Other, Reset, Synchronize };
+enum class CudaCall : uint8_t { Other, Reset, Synchronize, ModuleLoad };
 
 CudaCall roleOf(llvm::StringRef Function);
 
 /// Adds a hook around each launch, before a call that leads to one, before a
-/// reset or an unload, and after each synchronisation.
+/// reset or an unload, and after each synchronisation. It also registers the
+/// file's device code, which other files may launch.
 void hookCudaCalls(llvm::Module &M);
 
 } // namespace fpsentry

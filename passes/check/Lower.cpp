@@ -9,6 +9,7 @@
 #include "passes/check/Registers.h"
 #include "passes/check/Runtime.h"
 #include "passes/check/StandIns.h"
+#include "passes/check/TrapSetup.h"
 #include "passes/common/Fusion.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -88,6 +89,7 @@ bool lowerModule(Module &M) {
     linkDeviceRuntime(M);
   } else {
     hookCudaCalls(M);
+    hookTrapSetup(M);
   }
   return true;
 }

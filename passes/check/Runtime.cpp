@@ -185,6 +185,9 @@ void linkDeviceRuntime(Module &M) {
             Added->setComdat(nullptr);
           }
       });
+  // This puts the list last again. NVPTX emits the variables that come after a
+  // list which names them in an order that differs from run to run.
+  appendToCompilerUsed(M, {});
 }
 
 } // namespace fpsentry

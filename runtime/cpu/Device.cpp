@@ -17,7 +17,8 @@ Device &Device::get() {
 static void unload() {
   Device &D = Device::get();
   std::lock_guard Lock(D.Mutex);
-  D.Work.drain();
+  // A GPU ends its kernels at once. Here they are slow, and get a little time.
+  D.Work.drainFor(std::chrono::seconds(2));
   D.IsUnloading = true;
 }
 
@@ -36,6 +37,8 @@ cudaError_t Device::status() {
     atexit(unload);
     pthread_atfork(nullptr, nullptr, afterFork);
   }
+  if (PrimaryContext &Own = Contexts[CurrentDevice]; !Own.IsActive)
+    Own = {++ContextCount, true};
   return Work.error();
 }
 
@@ -45,7 +48,7 @@ void Device::reset() {
   Streams.destroyAllOf(CurrentDevice);
   Memory.releaseAllOf(CurrentDevice);
   resetVariables(CurrentDevice);
-  ++Resets[CurrentDevice];
+  Contexts[CurrentDevice].IsActive = false;
   for (int Peer = 0; Peer != deviceCount(); ++Peer)
     Peers.erase({CurrentDevice, Peer});
   // Another device would still be using these.
@@ -78,10 +81,10 @@ cudaError_t cudaGetDeviceCount(int *Count) {
 cudaError_t cudaGetDevice(int *Number) { return answer(Number, CurrentDevice); }
 
 cudaError_t cudaSetDevice(int Number) {
-  return runtimeCall([&](Device &) {
-    return isDevice(Number) ? give(&CurrentDevice, Number)
-                            : cudaErrorInvalidDevice;
-  });
+  if (!isDevice(Number))
+    return remember(cudaErrorInvalidDevice);
+  CurrentDevice = Number;
+  return acceptHint();
 }
 
 cudaError_t cudaInitDevice(int Number, unsigned, unsigned) {

@@ -21,14 +21,20 @@ inline constexpr size_t MaxSharedSize = size_t{64} << 10;
 /// What occupancy promises, and so the size of a cooperative launch.
 inline constexpr unsigned BlocksPerCore = 2;
 
+struct PrimaryContext {
+  /// Of the latest, or zero if the device has never been used.
+  uint64_t Id = 0;
+  bool IsActive = false;
+};
+
 struct Device {
   std::mutex Mutex;
   Queue Work{Mutex};
   StreamTable Streams{Work};
   ModuleTable Modules;
   MemoryTable Memory;
-  /// How often each device has been reset.
-  std::map<int, unsigned> Resets;
+  std::map<int, PrimaryContext> Contexts;
+  uint64_t ContextCount = 0;
   /// The first of each pair may use the memory of the second.
   std::set<std::pair<int, int>> Peers;
   unsigned Flags = 0;

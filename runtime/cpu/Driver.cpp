@@ -1,9 +1,11 @@
 // The part of the driver API that fpsentry's host runtime uses, reached as on
-// a GPU through cudaGetDriverEntryPoint. The two APIs share their error codes.
+// a GPU through cuGetProcAddress. The two APIs share their error codes.
 
 #include "runtime/host/Driver.h"
 #include "runtime/cpu/Device.h"
 
+#include <algorithm>
+#include <cstdio>
 #include <cstring>
 #include <cuda_runtime_api.h>
 #include <string_view>
@@ -31,9 +33,34 @@ static int copyAsync(void *To, const void *From, size_t Size, void *Stream) {
   });
 }
 
-/// A context's handle is one more than the number of its device.
+/// A context's handle is its id. Where a GPU's driver leaves the use of one
+/// that was destroyed undefined, this one ends the process.
 static int deviceOf(void *Context) {
-  return static_cast<int>(reinterpret_cast<uintptr_t>(Context)) - 1;
+  Device &D = Device::get();
+  std::lock_guard Lock(D.Mutex);
+  for (auto [Number, State] : D.Contexts)
+    if (State.IsActive && asPointer(State.Id) == Context)
+      return Number;
+  fputs("fpsentry: error: a destroyed context was passed to the driver\n",
+        stderr);
+  abort();
+}
+
+static PrimaryContext contextOf(int Number) {
+  Device &D = Device::get();
+  std::lock_guard Lock(D.Mutex);
+  return D.Contexts[Number];
+}
+
+template <typename Function> static int store(void *Stream, Function Write) {
+  return driverCall([&](Device &D) {
+    auto Store = [=, Owner = CurrentDevice] {
+      Turn Own(Owner);
+      Write();
+      return cudaSuccess;
+    };
+    return D.Streams.submit(asStream(Stream), {cudaGraphNodeTypeMemset, Store});
+  });
 }
 
 /// The device that was current before the push. The host runtime pushes from
@@ -45,20 +72,41 @@ static fpsentry::host::Driver makeDriver() {
   Cu.GetErrorString = [](int Error, const char **Text) -> int {
     return give(Text, cudaGetErrorString(static_cast<cudaError_t>(Error)));
   };
-  Cu.CtxGetCurrent = [](void **Context) -> int {
-    return give(Context, asPointer(CurrentDevice + 1));
-  };
-  Cu.CtxGetId = [](void *Context, unsigned long long *Id) -> int {
+  Cu.DeviceGetCount = [](int *Count) -> int {
     Device &D = Device::get();
     std::lock_guard Lock(D.Mutex);
-    int Number = deviceOf(Context);
-    return give(Id, 1ULL * D.Resets[Number] * deviceCount() + Number + 1);
+    return D.HasStarted && D.Work.error() != cudaErrorInitializationError
+               ? give(Count, deviceCount())
+               : cudaErrorInitializationError;
+  };
+  Cu.DeviceGet = [](int *Number, int Ordinal) -> int {
+    return give(Number, Ordinal);
+  };
+  Cu.DevicePrimaryCtxGetState = [](int Number, unsigned *,
+                                   int *IsActive) -> int {
+    return give(IsActive, contextOf(Number).IsActive ? 1 : 0);
+  };
+  Cu.DevicePrimaryCtxRetain = [](void **Context, int Number) -> int {
+    return give(Context, asPointer(contextOf(Number).Id));
+  };
+  Cu.DevicePrimaryCtxRelease = [](int) -> int { return cudaSuccess; };
+  Cu.CtxGetDevice = [](int *Number) -> int {
+    return give(Number, CurrentDevice);
+  };
+  Cu.CtxGetCurrent = [](void **Context) -> int {
+    return give(Context, asPointer(contextOf(CurrentDevice).Id));
+  };
+  Cu.CtxGetId = [](void *Context, unsigned long long *Id) -> int {
+    PrimaryContext State =
+        contextOf(Context ? deviceOf(Context) : CurrentDevice);
+    return State.IsActive ? give(Id, State.Id) : cudaErrorContextIsDestroyed;
   };
   Cu.CtxPushCurrent = [](void *Context) -> int {
     return give(&Pushed, std::exchange(CurrentDevice, deviceOf(Context)));
   };
   Cu.CtxPopCurrent = [](void **Context) -> int {
-    return give(Context, asPointer(std::exchange(CurrentDevice, Pushed) + 1));
+    return give(Context,
+                asPointer(contextOf(std::exchange(CurrentDevice, Pushed)).Id));
   };
   Cu.CtxSynchronize = []() -> int {
     return driverCall([](Device &D) { return D.Work.drain(CurrentDevice); });
@@ -119,15 +167,15 @@ static fpsentry::host::Driver makeDriver() {
                : cudaErrorInvalidResourceHandle;
     });
   };
-  Cu.StreamWriteValue64 = [](void *Stream, uint64_t Address, uint64_t Value,
-                             unsigned) -> int {
-    return driverCall([&](Device &D) {
-      auto Store = [=, Owner = CurrentDevice] {
-        Turn Own(Owner);
-        return give(static_cast<uint64_t *>(asPointer(Address)), Value);
-      };
-      return D.Streams.submit(asStream(Stream),
-                              {cudaGraphNodeTypeMemset, Store});
+  Cu.StreamWriteValue64 = [](void *Stream, uint64_t To, uint64_t Value,
+                             unsigned) {
+    return store(Stream,
+                 [=] { *static_cast<uint64_t *>(asPointer(To)) = Value; });
+  };
+  Cu.MemsetD32Async = [](uint64_t To, unsigned Value, size_t Count,
+                         void *Stream) {
+    return store(Stream, [=] {
+      std::fill_n(static_cast<unsigned *>(asPointer(To)), Count, Value);
     });
   };
   Cu.ThreadExchangeStreamCaptureMode = [](int *Mode) -> int {
@@ -137,14 +185,15 @@ static fpsentry::host::Driver makeDriver() {
   return Cu;
 }
 
-static int getProcAddress(const char *Name, void **Result, int, uint64_t,
-                          int *Status) {
+// NOLINTNEXTLINE(readability-identifier-naming): the driver's name.
+extern "C" int cuGetProcAddress_v2(const char *Name, void **Result, int,
+                                   uint64_t, int *Status) {
   static const fpsentry::host::Driver Cu = makeDriver();
   const std::map<std::string_view, void *> Functions = {
 #define ROW(Name, Parameters) {"cu" #Name, reinterpret_cast<void *>(Cu.Name)},
       FPSENTRY_DRIVER_FUNCTIONS(ROW)
 #undef ROW
-          {"cuGetProcAddress", reinterpret_cast<void *>(getProcAddress)}};
+          {"cuGetProcAddress", reinterpret_cast<void *>(cuGetProcAddress_v2)}};
   auto Found = Functions.find(Name);
   void *Address = Found == Functions.end() ? nullptr : Found->second;
   give(Status, Address ? cudaDriverEntryPointSuccess
@@ -155,6 +204,6 @@ static int getProcAddress(const char *Name, void **Result, int, uint64_t,
 cudaError_t cudaGetDriverEntryPoint(const char *Name, void **Result,
                                     unsigned long long Flags,
                                     cudaDriverEntryPointQueryResult *Status) {
-  return static_cast<cudaError_t>(getProcAddress(
+  return static_cast<cudaError_t>(cuGetProcAddress_v2(
       Name, Result, CUDART_VERSION, Flags, reinterpret_cast<int *>(Status)));
 }

@@ -167,10 +167,10 @@ cudaError_t cudaGetFuncBySymbol(cudaFunction_t *Handle, const void *Symbol) {
   });
 }
 
-/// The stub's address serves wherever a kernel's handle does.
+/// As on a GPU, a handle is in no loaded file, and outlives a reset.
 cudaError_t cudaGetKernel(cudaKernel_t *Handle, const void *Symbol) {
-  return withFunction(Symbol, [&](Device &, Function &) {
-    return give(Handle, static_cast<cudaKernel_t>(const_cast<void *>(Symbol)));
+  return withFunction(Symbol, [&](Device &, Function &F) {
+    return give(Handle, reinterpret_cast<cudaKernel_t>(&F));
   });
 }
 

@@ -49,6 +49,10 @@ cudaError_t ModuleTable::findFunction(const void *Symbol, Function *&Found) {
             stderr);
     return cudaErrorNoKernelImageForDevice;
   }
+  for (Module &M : Modules)
+    for (auto &[Stub, F] : M.Functions)
+      if (&F == Symbol && F.Code)
+        return give(&Found, &F);
   return cudaErrorInvalidDeviceFunction;
 }
 
@@ -124,6 +128,9 @@ void __cudaRegisterFatBinaryEnd(Module *) {}
 void __cudaUnregisterFatBinary(Module *M) {
   Device &D = Device::get();
   std::lock_guard Lock(D.Mutex);
+  // At exit, a kernel that never ends still uses the module.
+  if (D.IsUnloading)
+    return;
   // After dlclose, queued kernels would have no code.
   D.Work.drain();
   D.Modules.remove(*M);

@@ -37,6 +37,7 @@ class ModuleTable {
 public:
   Module &add(const Image *Contents);
   void remove(const Module &M);
+  /// \p Symbol may be a handle, which is the address of a Function.
   cudaError_t findFunction(const void *Symbol, Function *&Found);
   const Variable *findVariable(const void *Symbol) const;
   /// Looks in \p M, and in the modules that were linked with it.

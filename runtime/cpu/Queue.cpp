@@ -45,6 +45,13 @@ cudaError_t Queue::drain(std::optional<int> Owner) {
   });
 }
 
+void Queue::drainFor(std::chrono::seconds Limit) {
+  if (IsAbandoned || Block::current())
+    return;
+  HasProgress.wait_for(Mutex, Limit, [&] { return isIdle(); });
+  flushDeviceOutput();
+}
+
 cudaError_t Queue::waitUntil(Ticket Last, const std::function<bool()> &IsOver) {
   if (IsAbandoned)
     return error();

@@ -7,6 +7,7 @@
 #ifndef FPSENTRY_RUNTIME_CPU_QUEUE_H
 #define FPSENTRY_RUNTIME_CPU_QUEUE_H
 
+#include <chrono>
 #include <condition_variable>
 #include <driver_types.h>
 #include <functional>
@@ -38,6 +39,8 @@ public:
   cudaError_t wait(const Tickets &All);
   /// Waits for the tasks of one device, or of all.
   cudaError_t drain(std::optional<int> Owner = std::nullopt);
+  /// Waits for all tasks, but no longer than \p Limit.
+  void drainFor(std::chrono::seconds Limit);
   /// Like wait, but returns cudaErrorNotReady where that would block.
   cudaError_t query(const Tickets &All) {
     return areDone(All) ? wait(All) : cudaErrorNotReady;

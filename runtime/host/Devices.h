@@ -1,8 +1,5 @@
-// Attaches device modules, stamps launches and reads counters back.
-//
-// Just before a device module's first launch in a context, each of its units
-// gets a mailbox. Counters stay on the device, and are read before a reset,
-// before their library is unloaded, and at exit.
+// Reads what the devices hold before it is lost: at a reset, when a library is
+// unloaded, and at exit.
 //
 // CUDA is never called under the process lock. A call may wait for a host
 // function in a stream, and that may be checked code with a finding to report.
@@ -11,6 +8,16 @@
 #define FPSENTRY_RUNTIME_HOST_DEVICES_H
 
 namespace fpsentry::host {
+
+/// Has the devices read at exit, before any CUDA runtime that has started
+/// stops.
+void collectAtExit();
+
+/// The same, for a process that may use CUDA without ever calling a hook.
+void expectUnseenLaunches();
+
+/// Says what could not be read. Call it last of all.
+void finishDevices();
 
 /// Waits for the kernels that were launched, and then stops or restarts the
 /// recording on every device, as isPaused says.

@@ -1,5 +1,8 @@
 #include "runtime/host/Driver.h"
 
+#include "runtime/host/Modules.h"
+#include "runtime/host/Reporter.h"
+
 #include <dlfcn.h>
 #include <sys/mman.h>
 
@@ -8,26 +11,16 @@ namespace fpsentry::host {
 // From cuda.h.
 static constexpr int ErrorOutOfMemory = 2;
 static constexpr unsigned StreamNonBlocking = 1;
-static constexpr int CaptureModeRelaxed = 2;
 static constexpr unsigned RegisterPortable = 1, RegisterDeviceMap = 2;
 
 /// The signatures in Driver.h are this version's. cuFuncGetName is new in it.
 static constexpr int ApiVersion = 12030;
 
-/// cudaGetDriverEntryPoint fails if the driver is older than the CUDA runtime,
-/// which programs are allowed. So only the CPU device is asked in that way.
-static void *findGetProcAddress(const CudaRuntime &Runtime) {
-  constexpr int IfLoaded = RTLD_LAZY | RTLD_NOLOAD;
-  if (!dlopen("libfpsentry-cpu.so", IfLoaded))
-    if (void *Library = dlopen("libcuda.so.1", IfLoaded))
-      return dlsym(Library, "cuGetProcAddress_v2");
-  void *Found = nullptr;
-  Runtime.GetDriverEntryPoint("cuGetProcAddress", &Found, 0, nullptr);
-  return Found;
-}
-
-const char *Driver::load(const CudaRuntime &Runtime) {
-  void *Found = findGetProcAddress(Runtime);
+/// Returns the name of a function that \p Library lacks, or null.
+static const char *load(void *Library, Driver &Into) {
+  // cudaGetDriverEntryPoint would start CUDA, and fails if the driver is older
+  // than the CUDA runtime, which programs are allowed.
+  void *Found = dlsym(Library, "cuGetProcAddress_v2");
   if (!Found)
     return "cuGetProcAddress";
   auto *GetProcAddress =
@@ -37,10 +30,34 @@ const char *Driver::load(const CudaRuntime &Runtime) {
   if (GetProcAddress("cu" #Name, &Found, ApiVersion, 0, nullptr) != 0 ||       \
       !Found)                                                                  \
     return "cu" #Name;                                                         \
-  Name = reinterpret_cast<decltype(Name)>(Found);
+  Into.Name = reinterpret_cast<decltype(Into.Name)>(Found);
   FPSENTRY_DRIVER_FUNCTIONS(FPSENTRY_LOAD)
 #undef FPSENTRY_LOAD
   return nullptr;
+}
+
+bool loadDriver() {
+  static bool IsLoaded;
+  if (__atomic_load_n(&IsLoaded, __ATOMIC_ACQUIRE))
+    return true;
+  constexpr int IfLoaded = RTLD_LAZY | RTLD_NOLOAD;
+  void *Library = dlopen("libfpsentry-cpu.so", IfLoaded);
+  if (!Library)
+    Library = dlopen("libcuda.so.1", IfLoaded);
+  if (!Library)
+    return false;
+  Driver Loaded{};
+  if (const char *Missing = load(Library, Loaded)) {
+    reportUnchecked("device code was not checked: the CUDA driver lacks %s; "
+                    "one for CUDA 12.3 or later is needed",
+                    Missing);
+    return false;
+  }
+  DeviceLock Lock;
+  if (!IsLoaded)
+    Cuda = Loaded;
+  __atomic_store_n(&IsLoaded, true, __ATOMIC_RELEASE);
+  return true;
 }
 
 const char *Driver::describe(int Error) const {
@@ -49,39 +66,26 @@ const char *Driver::describe(int Error) const {
   return Text ? Text : "unknown CUDA error";
 }
 
-Context Driver::currentContext() const {
-  Context Current{};
-  if (CtxGetCurrent(&Current.Handle) != 0 || !Current.Handle ||
-      CtxGetId(Current.Handle, &Current.Id) != 0)
-    return {};
-  return Current;
-}
-
-bool Driver::enter(Context Wanted) const {
-  unsigned long long Id = 0;
-  return Wanted.Handle && CtxGetId(Wanted.Handle, &Id) == 0 &&
-         Id == Wanted.Id && CtxPushCurrent(Wanted.Handle) == 0;
-}
-
-void Driver::leave() const {
-  void *Left = nullptr;
-  CtxPopCurrent(&Left);
-}
-
 bool Driver::runsWork(void *Stream) const {
   int Capturing = 0;
   return StreamIsCapturing(Stream, &Capturing) == 0 && Capturing == 0;
 }
 
+bool Driver::writeInStream(void *Stream, uint64_t Address,
+                           uint64_t Value) const {
+  // Not every device and system has stream memory operations.
+  return StreamWriteValue64(Stream, Address, Value, 0) == 0 ||
+         (MemsetD32Async(Address, Value, 1, Stream) == 0 &&
+          MemsetD32Async(Address + sizeof(uint32_t), Value >> 32, 1, Stream) ==
+              0);
+}
+
 uint64_t Driver::addressOf(void *Module, const char *Variable) const {
   // Under lazy loading this may be what allocates the module's variables.
-  int Mode = CaptureModeRelaxed;
-  ThreadExchangeStreamCaptureMode(&Mode);
+  RelaxedCapture Relaxed;
   uint64_t Address = 0;
   size_t Size = 0;
-  int Error = ModuleGetGlobal(&Address, &Size, Module, Variable);
-  ThreadExchangeStreamCaptureMode(&Mode);
-  return Error == 0 ? Address : 0;
+  return ModuleGetGlobal(&Address, &Size, Module, Variable) == 0 ? Address : 0;
 }
 
 int Driver::mapPages(size_t Size, void *&Pages, uint64_t &DeviceAddress) const {
@@ -96,16 +100,11 @@ int Driver::mapPages(size_t Size, void *&Pages, uint64_t &DeviceAddress) const {
   return Error != 0 ? Error : MemHostGetDevicePointer(&DeviceAddress, Pages, 0);
 }
 
-Transfer::Transfer(const Driver &Cuda)
-    : Cuda(Cuda), CaptureMode(CaptureModeRelaxed) {
-  Cuda.ThreadExchangeStreamCaptureMode(&CaptureMode);
-  step(Cuda.StreamCreate(&Stream, StreamNonBlocking));
-}
+Transfer::Transfer() { step(Cuda.StreamCreate(&Stream, StreamNonBlocking)); }
 
 Transfer::~Transfer() {
   if (Stream)
     Cuda.StreamDestroy(Stream);
-  Cuda.ThreadExchangeStreamCaptureMode(&CaptureMode);
 }
 
 bool Transfer::step(int Result) {

@@ -12,6 +12,12 @@
 // X(name without "cu", parameters). Each returns zero or an error code.
 #define FPSENTRY_DRIVER_FUNCTIONS(X)                                           \
   X(GetErrorString, (int Error, const char **Text))                            \
+  X(DeviceGetCount, (int *Count))                                              \
+  X(DeviceGet, (int *Device, int Ordinal))                                     \
+  X(DevicePrimaryCtxGetState, (int Device, unsigned *Flags, int *IsActive))    \
+  X(DevicePrimaryCtxRetain, (void **Context, int Device))                      \
+  X(DevicePrimaryCtxRelease, (int Device))                                     \
+  X(CtxGetDevice, (int *Device))                                               \
   X(CtxGetCurrent, (void **Context))                                           \
   X(CtxGetId, (void *Context, unsigned long long *Id))                         \
   X(CtxPushCurrent, (void *Context))                                           \
@@ -26,6 +32,7 @@
   X(MemcpyDtoHAsync, (void *To, uint64_t From, size_t Size, void *Stream))     \
   X(MemcpyHtoDAsync,                                                           \
     (uint64_t To, const void *From, size_t Size, void *Stream))                \
+  X(MemsetD32Async, (uint64_t To, unsigned Value, size_t Count, void *Stream)) \
   X(StreamCreate, (void **Stream, unsigned Flags))                             \
   X(StreamDestroy, (void *Stream))                                             \
   X(StreamSynchronize, (void *Stream))                                         \
@@ -36,30 +43,18 @@
 
 namespace fpsentry::host {
 
-/// A handle can be reused after a reset. An id cannot.
-struct Context {
-  void *Handle;
-  unsigned long long Id;
-};
-
 struct Driver {
 #define FPSENTRY_MEMBER(Name, Parameters) int(*Name) Parameters;
   FPSENTRY_DRIVER_FUNCTIONS(FPSENTRY_MEMBER)
 #undef FPSENTRY_MEMBER
 
-  /// Returns the name of a function that the driver lacks, or null.
-  const char *load(const CudaRuntime &Runtime);
-
   const char *describe(int Error) const;
-
-  /// All zero if the thread has none.
-  Context currentContext() const;
-  /// Makes a context current until leave(). False if it has ended.
-  bool enter(Context Wanted) const;
-  void leave() const;
 
   /// False if the stream is being captured into a graph, or cannot be used.
   bool runsWork(void *Stream) const;
+
+  /// The host does not wait for it. False if it will not happen.
+  bool writeInStream(void *Stream, uint64_t Address, uint64_t Value) const;
 
   /// Zero if the module has no such variable.
   uint64_t addressOf(void *Module, const char *Variable) const;
@@ -69,12 +64,32 @@ struct Driver {
   int mapPages(size_t Size, void *&Pages, uint64_t &DeviceAddress) const;
 };
 
+/// It can be used once loadDriver has returned true.
+inline Driver Cuda{};
+
+/// Takes the functions from the driver that the program has loaded. False if it
+/// has loaded none, or after a message.
+bool loadDriver();
+
+/// Lets this thread do what would otherwise invalidate a graph's capture.
+class RelaxedCapture {
+public:
+  RelaxedCapture() { Cuda.ThreadExchangeStreamCaptureMode(&Mode); }
+  ~RelaxedCapture() { Cuda.ThreadExchangeStreamCaptureMode(&Mode); }
+  RelaxedCapture(const RelaxedCapture &) = delete;
+  RelaxedCapture &operator=(const RelaxedCapture &) = delete;
+
+private:
+  /// CU_STREAM_CAPTURE_MODE_RELAXED, and then the thread's own.
+  int Mode = 2;
+};
+
 /// Copies to and from the current device on a stream of its own, so that it
 /// waits for none of the program's work and disturbs no graph capture. After
 /// one step fails, the later ones do nothing.
 class Transfer {
 public:
-  explicit Transfer(const Driver &Cuda);
+  Transfer();
   ~Transfer();
   Transfer(const Transfer &) = delete;
   Transfer &operator=(const Transfer &) = delete;
@@ -86,9 +101,8 @@ public:
   int error() const { return Error; }
 
 private:
-  const Driver &Cuda;
+  RelaxedCapture Relaxed;
   void *Stream = nullptr;
-  int CaptureMode;
   int Error = 0;
 };
 

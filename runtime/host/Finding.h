@@ -4,8 +4,14 @@
 #define FPSENTRY_RUNTIME_HOST_FINDING_H
 
 #include "fpsentry/RuntimeABI.h"
+#include "runtime/host/Memory.h"
 
 namespace fpsentry::host {
+
+struct SettledRun {
+  SettledRun *Next;
+  CheckedRun *Run;
+};
 
 /// A host unit, or a device unit in one context. It holds its own copy of the
 /// table, so it outlives dlclose and cudaDeviceReset.
@@ -18,6 +24,10 @@ struct UnitRecord {
   bool OnDevice;
   /// False for a device unit until its counters have been read back.
   bool CountsAreFinal;
+  /// A host unit itself, which may have been unloaded, and those of its runs
+  /// that no longer call the runtime for every event.
+  const Unit *Original;
+  List<SettledRun> Settled;
 };
 
 /// The first occurrence of one event at one site.

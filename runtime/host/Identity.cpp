@@ -14,22 +14,45 @@ static void appendTo(char (&Text)[Size], const char *Pattern, Ts... Arguments) {
   snprintf(Text + Length, Size - Length, Pattern, Arguments...);
 }
 
+/// Null unless \p Variable is set to something.
+static const char *valueOf(const char *Variable) {
+  const char *Value = getenv(Variable);
+  return Value && *Value != '\0' ? Value : nullptr;
+}
+
+// In both lists a scheduler's variables come last, since a launcher's ranks
+// inherit those of the batch script.
+
 static uint32_t rank() {
-  // A scheduler's come last: mpirun's ranks inherit those of the batch script.
-  static const char *const Variables[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK",
-                                          "PMI_RANK", "FLUX_TASK_RANK",
-                                          "SLURM_PROCID"};
-  for (const char *Variable : Variables)
-    if (const char *Value = getenv(Variable))
-      return static_cast<uint32_t>(strtoul(Value, nullptr, 10));
+  static const struct {
+    const char *Name;
+    uint32_t First = 0;
+  } Variables[] = {{"OMPI_COMM_WORLD_RANK"},
+                   {"MV2_COMM_WORLD_RANK"},
+                   {"MVP_COMM_WORLD_RANK"},
+                   {"PMIX_RANK"},
+                   {"PMI_RANK"},
+                   {"PALS_RANKID"},
+                   {"JSM_NAMESPACE_RANK"},
+                   {"FLUX_TASK_RANK"},
+                   {"SLURM_PROCID"},
+                   {"PBS_VNODENUM"},
+                   {"LSF_PM_TASKID", 1}};
+  for (auto [Name, First] : Variables) {
+    if (const char *Value = valueOf(Name)) {
+      auto Number = static_cast<uint32_t>(strtoul(Value, nullptr, 10));
+      return Number < First ? 0 : Number - First;
+    }
+  }
   return 0;
 }
 
 static void findJob(Identity &Self) {
-  static const char *const Variables[] = {"PMIX_NAMESPACE", "FLUX_JOB_ID",
-                                          "SLURM_JOB_ID"};
+  static const char *const Variables[] = {"PMIX_NAMESPACE", "PALS_APID",
+                                          "FLUX_JOB_ID",    "SLURM_JOB_ID",
+                                          "PBS_JOBID",      "LSB_JOBID"};
   for (const char *Variable : Variables) {
-    if (const char *Value = getenv(Variable)) {
+    if (const char *Value = valueOf(Variable)) {
       appendTo(Self.Job, "%s", Value);
       return;
     }

@@ -2,32 +2,34 @@
 
 #include "fpsentry/LogFormat.h"
 #include "runtime/host/Identity.h"
+#include "runtime/host/LogFile.h"
 #include "runtime/host/Options.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
+#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
 namespace fpsentry::host::log {
 
-static enum { NotTried, Open, Failed } State;
+static LogFile File;
 static Identity Self;
 static uint64_t StartTime;
 static pid_t Pid, Parent;
 static bool InheritsNan;
-static size_t BytesWritten;
-/// Absolute, and opened anew for each record: the program may change its
-/// directory, or close a descriptor that it does not own and reuse the number.
-static char Path[PATH_MAX];
 static char StartDirectory[PATH_MAX];
+
+/// Why the file lacks some records, or zero.
+static int LastError;
+static bool HasWarned;
+/// Where the `end` record starts, once there is one.
+static size_t EndOffset;
+/// How many of the processes that forks have made of this one lack records. A
+/// log that was never made cannot say so itself.
+static uint32_t *ChildrenBehind;
 
 static uint64_t now() {
   timespec Time{};
@@ -35,57 +37,49 @@ static uint64_t now() {
   return Time.tv_sec * UINT64_C(1000000000) + Time.tv_nsec;
 }
 
-static void fail(const char *Where) {
-  fprintf(stderr,
-          "fpsentry: warning: cannot write the log to '%s': %s; findings are "
-          "only printed\n",
-          Where, strerror(errno));
-  State = Failed;
+static bool isCreated() { return File.Path.size() != 0; }
+
+/// strerror may allocate, to translate.
+static const char *describe(int Error) {
+#if __GLIBC_PREREQ(2, 32)
+  if (const char *Text = strerrordesc_np(Error))
+    return Text;
+#endif
+  return strerror(Error);
 }
 
-static void append(const char *Text, size_t Size) {
-  // A write past this limit would end the program with SIGXFSZ.
-  BytesWritten += Size;
-  if (rlimit Limit{};
-      getrlimit(RLIMIT_FSIZE, &Limit) == 0 && BytesWritten > Limit.rlim_cur) {
-    errno = EFBIG;
-    fail(Path);
+static void flush() {
+  int Error = File.flush();
+  if (Parent != 0 && ChildrenBehind && (Error != 0) != (LastError != 0))
+    __atomic_fetch_add(ChildrenBehind, Error != 0 ? 1 : -1, __ATOMIC_RELAXED);
+  LastError = Error;
+  if (Error == 0)
     return;
-  }
-  int File = open(Path, O_WRONLY | O_APPEND | O_CLOEXEC);
-  while (File >= 0 && Size != 0) {
-    ssize_t Written = TEMP_FAILURE_RETRY(write(File, Text, Size));
-    if (Written < 0)
-      break;
-    Text += Written;
-    Size -= Written;
-  }
-  if (Size != 0)
-    fail(Path);
-  if (File >= 0)
-    close(File);
+  // A late destructor's finding is missing, so the log must not look whole.
+  if (EndOffset != 0)
+    File.cutTo(EndOffset);
+  if (!HasWarned)
+    warn("cannot write the log to '%s': %s; will try again", File.Path.data(),
+         describe(Error));
+  HasWarned = true;
 }
 
 namespace {
 /// One line of the log, which is written when this goes out of scope.
 class Record {
 public:
-  explicit Record(const char *Name)
-      : Out(State == Open ? open_memstream(&Text, &Size) : nullptr) {
-    print("{\"record\":\"%s\"", Name);
-  }
+  explicit Record(const char *Name) { print("{\"record\":\"%s\"", Name); }
   Record(const Record &) = delete;
   Record &operator=(const Record &) = delete;
   ~Record() {
     print("%s", "}\n");
-    if (Out && fclose(Out) == 0)
-      append(Text, Size);
-    free(Text);
+    if (isCreated())
+      flush();
   }
 
   template <typename... Ts> void print(const char *Pattern, Ts... Arguments) {
-    if (Out)
-      fprintf(Out, Pattern, Arguments...);
+    if (isCreated())
+      File.Contents.print(Pattern, Arguments...);
   }
 
   void number(const char *Key, uint64_t Value) {
@@ -132,28 +126,8 @@ public:
     text("writes", Table.string(S.Writes));
     text("loops", Table.string(S.Loops));
   }
-
-private:
-  char *Text = nullptr;
-  size_t Size = 0;
-  FILE *Out;
 };
 } // namespace
-
-/// Other processes may be doing the same, so only the file's creation decides
-/// whether this worked.
-static int createWithFolders() {
-  int FolderError = 0;
-  for (char *Slash = Path; (Slash = strchr(Slash + 1, '/')); *Slash = '/') {
-    *Slash = '\0';
-    if (mkdir(Path, 0777) != 0 && errno != EEXIST && FolderError == 0)
-      FolderError = errno;
-  }
-  int File = open(Path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-  if (File < 0 && errno == ENOENT && FolderError != 0)
-    errno = FolderError;
-  return File;
-}
 
 void start() {
   Self = identify();
@@ -163,35 +137,43 @@ void start() {
     strncpy(StartDirectory, ".", PATH_MAX);
 }
 
+void prepareFork() {
+  if (ChildrenBehind)
+    return;
+  void *Page = mmap(nullptr, sizeof *ChildrenBehind, PROT_READ | PROT_WRITE,
+                    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (Page != MAP_FAILED)
+    ChildrenBehind = static_cast<uint32_t *>(Page);
+}
+
 void startInChild(bool ParentHadNan) {
-  State = NotTried;
-  BytesWritten = 0;
+  File = {};
+  LastError = 0;
+  HasWarned = false;
+  EndOffset = 0;
   Parent = Pid;
   Pid = getpid();
   StartTime = now();
   InheritsNan = ParentHadNan;
 }
 
-bool isOpen() { return State == Open; }
+bool isCurrent() { return isCreated() && LastError == 0; }
+
+bool isChildBehind() {
+  return Parent == 0 && ChildrenBehind &&
+         __atomic_load_n(ChildrenBehind, __ATOMIC_RELAXED) != 0;
+}
 
 bool create() {
-  if (State != NotTried)
+  if (isCreated())
     return false;
   const char *Folder = options().LogDir ? options().LogDir : DefaultLogDir;
   char Host[HOST_NAME_MAX + 1] = "";
   gethostname(Host, HOST_NAME_MAX);
   bool IsRelative = Folder[0] != '/';
-  int Length = snprintf(Path, sizeof Path, "%s%s%s/%s-%d-%" PRIx64 "%s",
-                        IsRelative ? StartDirectory : "", IsRelative ? "/" : "",
-                        Folder, Host, Pid, StartTime, LogExtension);
-  errno = ENAMETOOLONG;
-  int File = Length < PATH_MAX ? createWithFolders() : -1;
-  if (File < 0) {
-    fail(Folder);
-    return false;
-  }
-  close(File);
-  State = Open;
+  File.Path.print("%s%s%s/%s-%d-%" PRIx64 "%s",
+                  IsRelative ? StartDirectory : "", IsRelative ? "/" : "",
+                  Folder, Host, Pid, StartTime, LogExtension);
 
   Record R(LogHeader);
   R.number("version", LogVersion);
@@ -272,6 +254,13 @@ void writeUnchecked(const char *Reason) {
   Record("unchecked").text("reason", Reason);
 }
 
-void writeEnd() { Record("end").number("time", now()); }
+void writeEnd() {
+  size_t Offset = File.Contents.size();
+  Record("end").number("time", now());
+  EndOffset = Offset;
+  if (LastError != 0)
+    warn("the log '%s' is missing or incomplete: %s", File.Path.data(),
+         describe(LastError));
+}
 
 } // namespace fpsentry::host::log

@@ -1,5 +1,6 @@
 // The process's log: JSON Lines, in the format of docs/log-format.md. Each
-// record is one write, so whatever ends the process leaves those before it.
+// record is written at once, so whatever ends the process leaves those before
+// it.
 //
 // Callers hold the process lock.
 
@@ -13,15 +14,22 @@ namespace fpsentry::host::log {
 /// Notes the start of a process, before it can change its environment.
 void start();
 
+/// Call before a fork, so that isChildBehind can tell.
+void prepareFork();
+
 /// The child of a fork gets a log of its own.
 void startInChild(bool ParentHadNan);
 
-/// Creates the log unless that was tried before. True if it did so just now.
+/// Begins the log unless that was done before. True if it did so just now.
 bool create();
 
-/// Whether records are reaching a file. The functions below do nothing if not.
-bool isOpen();
+/// Whether the log is begun, and all its records have reached the file.
+bool isCurrent();
 
+/// Whether a forked child has records that have not reached a file.
+bool isChildBehind();
+
+// These do nothing until the log is begun.
 void writeUnit(const UnitRecord &U);
 void writeFinding(const Finding &F, uint32_t Number);
 void writeCount(uint32_t FindingNumber, uint64_t Count);

@@ -1,12 +1,10 @@
 #include "runtime/host/Mailboxes.h"
 
-#include "runtime/host/Memory.h"
+#include "runtime/host/KernelNames.h"
 #include "runtime/host/Process.h"
 #include "runtime/host/Reporter.h"
 
-#include <pthread.h>
-#include <signal.h>
-#include <string.h>
+#include <algorithm>
 #include <unistd.h>
 
 namespace fpsentry::host {
@@ -17,35 +15,19 @@ struct Watched {
   Watched *Next;
   Mailbox *Box;
   UnitRecord *Record;
-  const bool *IsStampShared;
-};
-
-struct KernelName {
-  KernelName *Next;
-  uint32_t Number;
-  const char *Text;
+  const bool *IsStampUnsure;
+  /// Something may be ready that the mailbox's flag does not tell of.
+  bool MustSearch;
 };
 
 } // namespace
 
-/// A stamp is the launch's number above this many bits of the kernel's.
-static constexpr unsigned KernelBits = 20;
-static constexpr uint64_t KernelMask = (1U << KernelBits) - 1;
-
-static Watched *Boxes;
-static KernelName *Names;
+static List<Watched> Boxes;
 static uint64_t Launches;
-/// Something may be ready that no mailbox's flag tells of.
-static bool MustSearch;
-
-uint32_t numberKernel(const char *Name) {
-  uint32_t Number = Names ? Names->Number + 1 : 1;
-  if (Number > KernelMask)
-    return 0;
-  KernelName &New = prepend(Names);
-  New.Text = Name;
-  return New.Number = Number;
-}
+static bool IsWatching;
+/// Room for a finding from each slot of the mailboxes that are being read.
+static Finding *News;
+static size_t NewsCapacity;
 
 uint64_t stampLaunch() {
   return __atomic_add_fetch(&Launches, 1, __ATOMIC_RELAXED) << KernelBits;
@@ -53,27 +35,10 @@ uint64_t stampLaunch() {
 
 uint64_t launchCount() { return __atomic_load_n(&Launches, __ATOMIC_RELAXED); }
 
-void forgetMailboxes() { Boxes = nullptr; }
-
-static bool isInKernel(const SiteTable &Table, const Site &S) {
-  for (const char *Tag = Table.string(S.Tags); *Tag != '\0';) {
-    size_t Length = strcspn(Tag, ",");
-    if (Length == strlen("kernel") && strncmp(Tag, "kernel", Length) == 0)
-      return true;
-    Tag += Length + (Tag[Length] == ',' ? 1 : 0);
-  }
-  return false;
-}
-
-static const char *kernelOf(const Watched &W, const Site &S, uint64_t Stamp) {
-  const KernelName *Stamped = Names;
-  while (Stamped && Stamped->Number != (Stamp & KernelMask))
-    Stamped = Stamped->Next;
-  const SiteTable &Table = *W.Record->Table;
-  bool IsSure = Stamped && !__atomic_load_n(W.IsStampShared, __ATOMIC_RELAXED);
-  if (!IsSure && isInKernel(Table, S))
-    return Table.string(S.Function);
-  return Stamped ? Stamped->Text : "";
+void forgetMailboxes() {
+  Boxes = {};
+  IsWatching = false;
+  NewsCapacity = 0;
 }
 
 /// Appends the unreported occurrences in \p W, and returns the new end.
@@ -92,7 +57,8 @@ static Finding *takeNews(const Watched &W, Finding *Out) {
                   First.Numbers,
                   First.LaunchStamp >> KernelBits,
                   First.Order,
-                  kernelOf(W, *S, First.LaunchStamp),
+                  kernelOf(First, Table, *S,
+                           __atomic_load_n(W.IsStampUnsure, __ATOMIC_RELAXED)),
                   First.Block,
                   First.Thread};
     }
@@ -100,45 +66,47 @@ static Finding *takeNews(const Watched &W, Finding *Out) {
   return Out;
 }
 
-static int byLaunchAndOrder(const void *Left, const void *Right) {
-  const auto &A = *static_cast<const Finding *>(Left);
-  const auto &B = *static_cast<const Finding *>(Right);
-  if (A.Launch != B.Launch)
-    return A.Launch < B.Launch ? -1 : 1;
-  return (A.Order > B.Order) - (A.Order < B.Order);
+static bool isEarlier(const Finding &A, const Finding &B) {
+  return A.Launch != B.Launch ? A.Launch < B.Launch : A.Order < B.Order;
 }
 
 /// Reports the news up to \p Horizon, and moves that to the latest. With no
 /// horizon it reports all.
 static void collect(Finding *Horizon) {
-  bool HasNews = MustSearch;
   size_t SlotCount = 0;
-  for (const Watched *W = Boxes; W; W = W->Next) {
-    SlotCount += W->Record->Table->SlotCount;
-    if (__atomic_load_n(&W->Box->HasNews, __ATOMIC_RELAXED) != 0) {
-      __atomic_store_n(&W->Box->HasNews, 0, __ATOMIC_SEQ_CST);
-      HasNews = true;
+  for (Watched &W : Boxes) {
+    if (__atomic_load_n(&W.Box->HasNews, __ATOMIC_RELAXED) != 0) {
+      __atomic_store_n(&W.Box->HasNews, 0, __ATOMIC_SEQ_CST);
+      W.MustSearch = true;
     }
+    SlotCount += W.MustSearch ? W.Record->Table->SlotCount : 0;
   }
-  if (!HasNews)
+  if (SlotCount == 0)
     return;
-  Finding *News = allocate<Finding>(SlotCount);
+  if (SlotCount > NewsCapacity) {
+    NewsCapacity = 2 * SlotCount;
+    News = allocate<Finding>(NewsCapacity);
+  }
   Finding *End = News, *Next = News;
-  for (const Watched *W = Boxes; W; W = W->Next)
-    End = takeNews(*W, End);
-  qsort(News, End - News, sizeof *News, byLaunchAndOrder);
-  while (Next != End && (!Horizon || byLaunchAndOrder(Next, Horizon) <= 0))
+  for (const Watched &W : Boxes)
+    if (W.MustSearch)
+      End = takeNews(W, End);
+  // Unlike qsort, it does not allocate.
+  std::sort(News, End, isEarlier);
+  while (Next != End && !(Horizon && isEarlier(*Horizon, *Next)))
     report(*Next++);
-  MustSearch = Next != End;
   if (Horizon && Next != End)
     *Horizon = End[-1];
-  free(News);
+  else
+    for (Watched &W : Boxes)
+      W.MustSearch = false;
 }
 
 void collectFromDevices() { collect(nullptr); }
 
 void searchMailboxes() {
-  MustSearch = true;
+  for (Watched &W : Boxes)
+    W.MustSearch = true;
   collectFromDevices();
 }
 
@@ -154,24 +122,13 @@ static void *watch(void *) {
 }
 
 /// If it cannot start, findings still arrive at each synchronisation.
-static void startWatching() {
-  // The program's signals are for its own threads.
-  sigset_t All, Before;
-  sigfillset(&All);
-  pthread_sigmask(SIG_SETMASK, &All, &Before);
-  pthread_t Thread;
-  if (pthread_create(&Thread, nullptr, watch, nullptr) == 0)
-    pthread_detach(Thread);
-  pthread_sigmask(SIG_SETMASK, &Before, nullptr);
+void startWatching() {
+  if (!__atomic_exchange_n(&IsWatching, true, __ATOMIC_RELAXED))
+    startThread(watch, nullptr);
 }
 
-void watchMailbox(Mailbox &Box, UnitRecord &Record, const bool &IsStampShared) {
-  if (!Boxes)
-    startWatching();
-  Watched &New = prepend(Boxes);
-  New.Box = &Box;
-  New.Record = &Record;
-  New.IsStampShared = &IsStampShared;
+void watchMailbox(Mailbox &Box, UnitRecord &Record, const bool &IsStampUnsure) {
+  Boxes.add({nullptr, &Box, &Record, &IsStampUnsure, false});
 }
 
 } // namespace fpsentry::host

@@ -11,11 +11,11 @@
 
 namespace fpsentry::host {
 
-/// If \p IsStampShared becomes true, a kernel may read another's launch stamp.
-void watchMailbox(Mailbox &Box, UnitRecord &Record, const bool &IsStampShared);
+/// Starts the thread, if need be. Call it without the lock.
+void startWatching();
 
-/// Gives a kernel a number for stamps. Zero stands for an unknown kernel.
-uint32_t numberKernel(const char *Name);
+/// If \p IsStampUnsure becomes true, a kernel may read another's launch stamp.
+void watchMailbox(Mailbox &Box, UnitRecord &Record, const bool &IsStampUnsure);
 
 /// Counts a launch, and returns its stamp for an unknown kernel. A kernel's
 /// number is added to that. It needs no lock.

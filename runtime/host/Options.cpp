@@ -56,16 +56,34 @@ static void set(const char *Name, const char *Value) {
           Name);
 }
 
+/// Takes the quotes off the text at \p Start, in place. Within them, the quote
+/// written twice stands for itself. Returns what follows the closing one, and
+/// sets \p End to the new text's end. Null if the text is not quoted.
+static char *unquote(char *Start, char *&End) {
+  char Quote = *Start;
+  if (Quote != '"' && Quote != '\'')
+    return nullptr;
+  char *Close = strchr(Start + 1, Quote);
+  while (Close && Close[1] == Quote)
+    Close = strchr(Close + 2, Quote);
+  if (!Close)
+    return nullptr;
+  End = Start;
+  for (const char *From = Start + 1; From != Close;
+       From += *From == Quote ? 2 : 1)
+    *End++ = *From;
+  return Close + 1;
+}
+
 /// Cuts the text up to the next of \p Separators out of \p Rest, in place,
 /// without surrounding space or quotes. \p Found becomes the separator.
 static const char *cutField(char *&Rest, const char *Separators, char &Found) {
   while (isspace(static_cast<unsigned char>(*Rest)))
     ++Rest;
   char *Start = Rest;
-  char *End = *Rest == '"' || *Rest == '\'' ? strchr(Rest + 1, *Rest) : nullptr;
-  if (End) {
-    ++Start;
-    Rest = End + strcspn(End, Separators);
+  char *End = nullptr;
+  if (char *After = unquote(Start, End)) {
+    Rest = After + strcspn(After, Separators);
   } else {
     End = Rest += strcspn(Rest, Separators);
     while (End != Start && isspace(static_cast<unsigned char>(End[-1])))

@@ -4,10 +4,12 @@
 #define FPSENTRY_RUNTIME_HOST_PROCESS_H
 
 #include <fenv.h>
+#include <signal.h>
 
 namespace fpsentry::host {
 
-/// Leaves the program's errno and floating-point environment as they were.
+/// Leaves the program's errno and floating-point environment as they were, and
+/// keeps a cancellation for the program's own next cancellation point.
 class ProgramState {
 public:
   ProgramState();
@@ -17,10 +19,15 @@ public:
 
 private:
   int SavedErrno;
+  int SavedCancelState = 0;
   fenv_t SavedEnvironment;
 };
 
 /// Gives one thread the runtime's state. A thread may nest these.
+///
+/// Any signal handler may wait for this lock. So its holder has signals
+/// blocked, and calls nothing that interrupted code may be in: not malloc,
+/// stdio, the dynamic loader or CUDA.
 class ProcessLock {
 public:
   ProcessLock();
@@ -28,7 +35,11 @@ public:
 
 private:
   ProgramState Saved;
+  sigset_t SavedMask;
 };
+
+/// Runs \p Main in a detached thread that takes none of the program's signals.
+bool startThread(void *(*Main)(void *), void *Argument);
 
 } // namespace fpsentry::host
 

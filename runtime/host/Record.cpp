@@ -1,5 +1,5 @@
 // The cold side of host checks. After a site's first occurrence it takes no
-// lock and makes no system call.
+// lock and makes no system call. A signal handler may call it at any moment.
 
 #include "runtime/common/Examine.h"
 #include "runtime/host/Mailboxes.h"
@@ -58,7 +58,13 @@ struct HostRecorder : Examiner<HostRecorder> {
   }
 };
 
-thread_local fenv_t HeldEnvironment;
+/// A stack, since a signal handler may come between the two calls that use it.
+/// This model of storage is the one that never allocates.
+constexpr unsigned MostHeld = 4;
+__attribute__((tls_model("initial-exec"))) thread_local struct {
+  volatile unsigned Depth;
+  fenv_t Environments[MostHeld];
+} Held;
 
 } // namespace
 
@@ -67,8 +73,7 @@ void __fpsentry_register_unit(Unit *U) {
   if (U->Link || !acceptTable(*U->Table))
     return;
   void *Copy = memcpy(allocate<char>(U->Table->Size), U->Table, U->Table->Size);
-  // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the record keeps the copy.
-  UnitRecord &Record = addUnit(static_cast<SiteTable *>(Copy), false);
+  UnitRecord &Record = addUnit(static_cast<SiteTable *>(Copy), U);
   U->Counters = Record.Counters;
   __atomic_store_n(&U->Link, static_cast<void *>(&Record), __ATOMIC_RELEASE);
 }
@@ -83,10 +88,23 @@ void __fpsentry_check(Unit *U, CheckedRun *Run, const char *Buffer) {
   // Another constructor can run checked code before the unit's own has run.
   if (!__atomic_load_n(&U->Link, __ATOMIC_ACQUIRE))
     __fpsentry_register_unit(U);
-  if (const auto *Record = static_cast<const UnitRecord *>(U->Link))
-    HostRecorder(*Record).examine(*Run, Buffer);
+  auto *Record = static_cast<UnitRecord *>(U->Link);
+  if (!Record)
+    return;
+  bool WasSettled = __atomic_load_n(&Run->Settled, __ATOMIC_RELAXED) != 0;
+  HostRecorder(*Record).examine(*Run, Buffer);
+  if (!WasSettled && __atomic_load_n(&Run->Settled, __ATOMIC_RELAXED) != 0)
+    Record->Settled.add({nullptr, Run});
 }
 
-void __fpsentry_hold_flags() { feholdexcept(&HeldEnvironment); }
+void __fpsentry_hold_flags() {
+  unsigned Own = Held.Depth;
+  Held.Depth = Own + 1;
+  feholdexcept(&Held.Environments[Own % MostHeld]);
+}
 
-void __fpsentry_restore_flags() { fesetenv(&HeldEnvironment); }
+void __fpsentry_restore_flags() {
+  unsigned Own = Held.Depth - 1;
+  fesetenv(&Held.Environments[Own % MostHeld]);
+  Held.Depth = Own;
+}

@@ -4,8 +4,10 @@
 #include "runtime/host/Memory.h"
 #include "runtime/host/Options.h"
 #include "runtime/host/Process.h"
+#include "runtime/host/Text.h"
 
-#include <stdarg.h>
+#include <dlfcn.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -14,53 +16,62 @@ namespace fpsentry::host {
 namespace {
 struct Message {
   Message *Next;
-  char *Text;
+  const char *Line;
 };
 } // namespace
 
-static UnitRecord *Units;
-static Message *PrintedFindings;
-static Message *UncheckedReasons;
+static List<UnitRecord> Units;
+static List<Message> PrintedFindings;
+static List<Message> UncheckedReasons;
 static uint32_t FindingCount;
 static EventSet Seen;
+static Text Scratch;
 
-/// Takes ownership of \p Text. False if the list had it already.
-static bool insert(Message *&List, char *Text) {
-  for (const Message *M = List; M; M = M->Next) {
-    if (strcmp(M->Text, Text) == 0) {
-      free(Text);
+/// False if the list had it already.
+static bool insert(List<Message> &Messages, const char *Line) {
+  for (const Message &M : Messages)
+    if (strcmp(M.Line, Line) == 0)
       return false;
-    }
-  }
-  prepend(List).Text = Text;
+  Messages.add({nullptr, copyOf(Line)});
   return true;
 }
 
-static void openLog() {
+void openLog() {
   if (!log::create())
     return;
-  for (const UnitRecord *U = Units; U; U = U->Next)
-    log::writeUnit(*U);
-  for (const Message *M = UncheckedReasons; M; M = M->Next)
-    log::writeUnchecked(M->Text);
+  for (const UnitRecord &U : Units)
+    log::writeUnit(U);
+  for (const Message &M : UncheckedReasons)
+    log::writeUnchecked(M.Line);
 }
 
 /// Quiet may not hide what is recorded nowhere else.
-static bool mayPrint() { return !options().Quiet || !log::isOpen(); }
+static bool mayPrint() { return !options().Quiet || !log::isCurrent(); }
 
 static void print(const Finding &F) {
   const SiteTable &Table = *F.Owner->Table;
   const Site &S = *F.Where;
   const EventInfo &Info = infoOf(F.What);
-  char *Line = nullptr;
+  Scratch.clear().print(
+      "%s:%u:%u: %s: %s in %s %s, in %s function '%s' [%s]\n",
+      Table.string(S.File), S.Line, S.Column, nameOf(Info.Level), Info.Summary,
+      nameOf(S.Type), Table.string(S.Op), F.Owner->OnDevice ? "device" : "host",
+      Table.string(S.Function), Info.Name);
   // Several units can hold the same inline function, hence the list.
-  if (asprintf(&Line, "%s:%u:%u: %s: %s in %s %s, in %s function '%s' [%s]\n",
-               Table.string(S.File), S.Line, S.Column, nameOf(Info.Level),
-               Info.Summary, nameOf(S.Type), Table.string(S.Op),
-               F.Owner->OnDevice ? "device" : "host", Table.string(S.Function),
-               Info.Name) >= 0 &&
-      insert(PrintedFindings, Line))
-    dprintf(STDERR_FILENO, "%s", Line);
+  if (insert(PrintedFindings, Scratch.data()))
+    writeAll(STDERR_FILENO, Scratch.data(), Scratch.size());
+}
+
+/// A thread that holds the stream may be in a handler, waiting for our lock.
+static void flushOutput() {
+  constexpr useconds_t Millisecond = 1000;
+  for (int Tries = 1000; Tries != 0; --Tries) {
+    if (ftrylockfile(stdout) == 0) {
+      fflush(stdout);
+      return;
+    }
+    usleep(Millisecond);
+  }
 }
 
 void startReporting() {
@@ -77,13 +88,15 @@ bool acceptTable(const SiteTable &Head) {
   return false;
 }
 
-UnitRecord &addUnit(const SiteTable *Table, bool OnDevice) {
-  UnitRecord &U = prepend(Units);
-  U.Table = Table;
-  U.Counters = allocate<uint64_t>(Table->CounterCount);
-  U.Findings = allocate<uint32_t>(Table->SlotCount);
-  U.OnDevice = OnDevice;
-  U.CountsAreFinal = !OnDevice;
+UnitRecord &addUnit(const SiteTable *Table, const Unit *Original) {
+  UnitRecord New{};
+  New.Table = Table;
+  New.Counters = allocate<uint64_t>(Table->CounterCount);
+  New.Findings = allocate<uint32_t>(Table->SlotCount);
+  New.OnDevice = !Original;
+  New.CountsAreFinal = !New.OnDevice;
+  New.Original = Original;
+  UnitRecord &U = Units.add(New);
   log::writeUnit(U);
   return U;
 }
@@ -104,7 +117,7 @@ void report(const Finding &F) {
 
   if (options().HaltOnError && hasReportedError()) {
     finishReporting();
-    fflush(stdout);
+    flushOutput();
     _exit(options().ExitCode != 0 ? options().ExitCode : 1);
   }
 }
@@ -113,14 +126,16 @@ void reportUnchecked(const char *Pattern, ...) {
   ProcessLock Lock;
   va_list Arguments;
   va_start(Arguments, Pattern);
-  char *Reason = nullptr;
-  int Length = vasprintf(&Reason, Pattern, Arguments);
+  const char *Reason = Scratch.clear().printList(Pattern, Arguments).data();
   va_end(Arguments);
-  if (Length < 0 || !insert(UncheckedReasons, Reason))
+  if (!insert(UncheckedReasons, Reason))
     return;
   log::writeUnchecked(Reason);
+  // A forked child's log is not begun yet.
+  if (options().LogDir)
+    openLog();
   if (mayPrint())
-    dprintf(STDERR_FILENO, "fpsentry: warning: %s\n", Reason);
+    warn("%s", Reason);
 }
 
 bool hasReportedError() {
@@ -133,26 +148,41 @@ bool hasReportedError() {
 void finishReporting() {
   if (options().LogDir)
     openLog();
-  for (const UnitRecord *U = Units; U; U = U->Next) {
-    if (!U->CountsAreFinal)
+  if (log::isChildBehind())
+    reportUnchecked(
+        "a forked child could not write its log, so its findings are missing");
+  for (const UnitRecord &U : Units) {
+    if (!U.CountsAreFinal)
       continue;
-    for (uint32_t Slot = 0; Slot < U->Table->SlotCount; ++Slot)
-      if (U->Findings[Slot] != 0)
-        log::writeCount(U->Findings[Slot],
-                        __atomic_load_n(&U->Counters[Slot], __ATOMIC_RELAXED));
-    for (uint32_t I = 0; I < U->Table->SiteCount; ++I)
-      if (U->Table->sites()[I].FirstBin != Absent)
-        log::writeHistogram(*U, U->Table->sites()[I]);
+    for (uint32_t Slot = 0; Slot < U.Table->SlotCount; ++Slot)
+      if (U.Findings[Slot] != 0)
+        log::writeCount(U.Findings[Slot],
+                        __atomic_load_n(&U.Counters[Slot], __ATOMIC_RELAXED));
+    for (uint32_t I = 0; I < U.Table->SiteCount; ++I)
+      if (U.Table->sites()[I].FirstBin != Absent)
+        log::writeHistogram(U, U.Table->sites()[I]);
   }
   log::writeEnd();
 }
 
+/// Has the unit's runs call the runtime again, as its counts start anew.
+static void unsettle(UnitRecord &U) {
+  Dl_info Found{};
+  // Its library may have gone, and another have taken the place.
+  if (U.Settled.first() && dladdr(U.Original, &Found) != 0 &&
+      U.Original->Link == &U)
+    for (const SettledRun &Each : U.Settled)
+      Each.Run->Settled = 0;
+  U.Settled = {};
+}
+
 void restartReporting() {
-  for (UnitRecord *U = Units; U; U = U->Next) {
-    memset(U->Counters, 0, U->Table->CounterCount * sizeof *U->Counters);
-    memset(U->Findings, 0, U->Table->SlotCount * sizeof *U->Findings);
+  for (UnitRecord &U : Units) {
+    memset(U.Counters, 0, U.Table->CounterCount * sizeof *U.Counters);
+    memset(U.Findings, 0, U.Table->SlotCount * sizeof *U.Findings);
+    unsettle(U);
   }
-  PrintedFindings = nullptr;
+  PrintedFindings = {};
   FindingCount = 0;
   // A NaN that the parent made is no surprise in the child.
   Seen = Seen.has(Event::Invalid) ? Event::NanInput : Seen & Event::NanInput;

@@ -15,8 +15,11 @@ void startReporting();
 /// Whether this runtime can read a table. If not, reports it as unchecked.
 bool acceptTable(const SiteTable &Head);
 
-/// Takes ownership of \p Table.
-UnitRecord &addUnit(const SiteTable *Table, bool OnDevice);
+/// Begins the log, if it is not begun.
+void openLog();
+
+/// Keeps \p Table. \p Original is null for a device's unit.
+UnitRecord &addUnit(const SiteTable *Table, const Unit *Original);
 
 /// Does nothing if that slot was reported before. May end the process.
 void report(const Finding &F);

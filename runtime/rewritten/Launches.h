@@ -48,17 +48,13 @@ void __fpsentry_before_reference(const void *Runtime, const void *Given,
                                  int Kind);
 void __fpsentry_before_graph_launch(void *Stream);
 void __fpsentry_before_unload(const void *Address);
-// The headers deprecate this name, or give it to a macro.
-int __fpsentry_entry_point(const char *, void **, unsigned long long,
-                           int *) __asm__("cudaGetDriverEntryPoint");
-// And they overload this one.
+// The headers overload this name.
 int __fpsentry_symbol_address(void **,
                               const void *) __asm__("cudaGetSymbolAddress");
 
 static void *const __fpsentry_cuda[] = {
-    (void *)cudaGetFuncBySymbol, (void *)__fpsentry_entry_point,
-    (void *)__fpsentry_symbol_address, (void *)cudaPeekAtLastError,
-    (void *)cudaGetLastError};
+    (void *)cudaGetFuncBySymbol, (void *)__fpsentry_symbol_address,
+    (void *)cudaPeekAtLastError, (void *)cudaGetLastError};
 
 static __attribute__((destructor)) void __fpsentry_unload() {
   __fpsentry_before_unload(__fpsentry_cuda);

@@ -31,8 +31,13 @@ extern "C" {
 void __fpsentry_check(void *Unit, void *Run, const void *Buffer);
 void __fpsentry_register_unit(void *Unit);
 void __fpsentry_register_device_unit(const char *Symbol);
+void __fpsentry_register_variables(const void *Runtime, const void *State,
+                                   const void *Unit);
 void __fpsentry_after_synchronize();
 void __fpsentry_before_reset();
+void __fpsentry_before_module_load();
+void __fpsentry_before_trap_setup();
+void __fpsentry_after_trap_setup();
 void fpsentry_pause();
 void fpsentry_resume();
 }
@@ -95,6 +100,10 @@ __attribute__((constructor(101))) void registerUnit() {
 #ifdef __FPSENTRY_IS_RELOCATABLE
   __fpsentry_register_device_unit(__FPSENTRY_NAME(__FPSENTRY_UNIT));
 #endif
+#if defined(__NVCC__) && defined(__CUDACC__)
+  __fpsentry_register_variables(__fpsentry_cuda, &__fpsentry_device,
+                                __FPSENTRY_UNIT);
+#endif
 }
 
 __FPSENTRY_BOTH void callRuntime(int Run, const void *Buffer) {
@@ -120,6 +129,11 @@ template <typename T> __FPSENTRY_BOTH T __synchronized(T Status) {
   __fpsentry_after_synchronize();
 #endif
   return Status;
+}
+
+template <typename T> T __trapsSet(T Result) {
+  __fpsentry_after_trap_setup();
+  return Result;
 }
 
 } // namespace

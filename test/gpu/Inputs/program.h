@@ -32,6 +32,20 @@ static inline float *zeros(size_t Count) {
   return Values;
 }
 
+/// A zero that the host and the device can both read and write.
+static inline volatile int *newFlag() {
+  int *Flag = nullptr;
+  OK(cudaHostAlloc(&Flag, sizeof *Flag, cudaHostAllocMapped));
+  *Flag = 0;
+  return Flag;
+}
+
+/// Gives up after 15 to 30 s, so that a failed test leaves the device free.
+static inline __device__ void await(const volatile int *Flag) {
+  for (long long Start = clock64(); *Flag == 0 && clock64() - Start < 30000000000;) {
+  }
+}
+
 /// Waits for the device, and prints the values' bits.
 static inline void show(const float *Values, size_t Count) {
   std::vector<unsigned> Bits(Count);

@@ -69,6 +69,13 @@ static void addEdits(const Program &P, Form Shape, const Written &Op,
                     ")");
   case Form::Reset:
     return Out.wrap(Op.Whole, Shape, "(__fpsentry_before_reset(), ", ")");
+  case Form::ModuleLoad:
+    return Out.wrap(Op.Whole, Shape, "(__fpsentry_before_module_load(), ", ")");
+  case Form::TrapSetup:
+    return Out.wrap(
+        Op.Whole, Shape,
+        " __fpsentry_checks::__trapsSet((__fpsentry_before_trap_setup(), ",
+        "))");
   case Form::KernelEntry:
     Out.At[Op.Whole.End].Closers += " __FPSENTRY_ENTER(" + Op.Helper + "U) ";
     return;

@@ -106,6 +106,8 @@ enum class Form : uint8_t {
   Call,
   Synchronize,
   Reset,
+  ModuleLoad,
+  TrapSetup,
   /// The brace that opens a kernel. Its Helper is the kernel's id.
   KernelEntry,
 };

@@ -2,6 +2,7 @@
 
 #include "passes/check/Launches.h"
 #include "passes/check/Spelling.h"
+#include "passes/check/TrapSetup.h"
 #include "passes/common/Versions.h"
 #include "utils/tool/rewrite/Effects.h"
 
@@ -331,9 +332,11 @@ static Sightings call(const CallExpr &Call, const Expr *User,
   if (Callee && Callee->getIdentifier() && Callee->isExternC() &&
       !Callee->isDefined()) {
     CudaCall Role = roleOf(Callee->getName());
-    S.Shape = Role == CudaCall::Reset         ? Form::Reset
-              : Role == CudaCall::Synchronize ? Form::Synchronize
-                                              : Form::Call;
+    S.Shape = Role == CudaCall::Reset          ? Form::Reset
+              : Role == CudaCall::Synchronize  ? Form::Synchronize
+              : Role == CudaCall::ModuleLoad   ? Form::ModuleLoad
+              : setsUpTraps(Callee->getName()) ? Form::TrapSetup
+                                               : Form::Call;
     if (S.Shape == Form::Reset)
       S.Checked.emplace().Means.Name = "cudaDeviceReset";
     if (S.Shape != Form::Call)

@@ -19,7 +19,7 @@ namespace fpsentry::rewrite {
 // runtime/rewritten/Unit.h spells these out.
 static_assert(sizeof(Unit) == 3 * sizeof(void *) &&
               sizeof(DeviceState) == 3 * sizeof(void *) &&
-              sizeof(CudaRuntime) == 5 * sizeof(void *) &&
+              sizeof(CudaRuntime) == 4 * sizeof(void *) &&
               GridTableSize == 1024);
 
 namespace {

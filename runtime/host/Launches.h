@@ -1,0 +1,17 @@
+// The hooks around a launch. They number it, and stamp its kernel's module with
+// that number by a write that is ordered in the stream.
+
+#ifndef FPSENTRY_RUNTIME_HOST_LAUNCHES_H
+#define FPSENTRY_RUNTIME_HOST_LAUNCHES_H
+
+namespace fpsentry::host {
+
+/// Forgets the kernels of a library that is being unloaded.
+void forgetKernelsIn(const void *Object);
+
+/// In the child of a fork.
+void forgetKernels();
+
+} // namespace fpsentry::host
+
+#endif
