@@ -91,6 +91,13 @@ std::string outputOf(ArrayRef<std::string> Command) {
   return End && End->Status == 0 && Text ? (*Text)->getBuffer().str() : "";
 }
 
+std::string logDirOption(StringRef Folder) {
+  std::string Option = "log_dir=\"";
+  for (char C : Folder)
+    Option.append(C == '"' ? 2 : 1, C);
+  return Option + '"';
+}
+
 Expected<ScratchFolder> ScratchFolder::create() {
   SmallString<128> Parent, Path;
   sys::path::system_temp_directory(true, Parent);

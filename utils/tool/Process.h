@@ -30,6 +30,9 @@ llvm::Expected<int> statusOf(llvm::ArrayRef<std::string> Command);
 /// What \p Command prints on stdout, or nothing if it fails.
 std::string outputOf(llvm::ArrayRef<std::string> Command);
 
+/// The part of FPSENTRY_OPTIONS that has a program log into \p Folder.
+std::string logDirOption(llvm::StringRef Folder);
+
 /// A new folder that is removed, with all it holds, when this goes.
 class ScratchFolder {
 public:

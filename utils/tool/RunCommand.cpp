@@ -162,9 +162,8 @@ static void moveLogsUp(StringRef Folder) {
 
 static void setRuntimeOptions(StringRef Folder) {
   const char *Own = getenv("FPSENTRY_OPTIONS");
-  const char *Quote = Folder.contains('"') ? "'" : "\"";
   std::string Options =
-      formatv("quiet=1:{0}:log_dir={1}{2}{1}", Own ? Own : "", Quote, Folder);
+      formatv("quiet=1:{0}:{1}", Own ? Own : "", logDirOption(Folder));
   setenv("FPSENTRY_OPTIONS", Options.c_str(), /*overwrite=*/1);
 }
 

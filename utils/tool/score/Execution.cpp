@@ -1,6 +1,7 @@
 #include "utils/tool/score/Execution.h"
 
 #include "passes/common/Versions.h"
+#include "utils/tool/Process.h"
 #include "utils/tool/report/Formats.h"
 #include "utils/tool/report/Input.h"
 #include "utils/tool/report/Merge.h"
@@ -97,7 +98,7 @@ static Expected<Execution> run(StringRef Name, const Source &Program,
   if (!Run.End.Failure.empty())
     return Run;
   Run.End = confine(How.Allowed, [&] {
-    std::string Options = "quiet=1:log_dir='" + Folder + "/logs'";
+    std::string Options = "quiet=1:" + logDirOption(Folder + "/logs");
     setenv("FPSENTRY_OPTIONS", Options.c_str(), /*overwrite=*/1);
     return chdir(Folder.c_str()) == 0 ? become({"./program"}) : 1;
   });
