@@ -22,6 +22,7 @@ add_library(fpsentry-check STATIC
   Markers.cpp
   NanFilter.cpp
   NanTests.cpp
+  Narrowing.cpp
   Offload.cpp
   Operand.cpp
   Operation.cpp

@@ -1,5 +1,8 @@
 #include "passes/check/Errno.h"
 
+#include "passes/common/Versions.h"
+
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 
@@ -8,6 +11,7 @@ using namespace llvm;
 namespace fpsentry {
 
 static constexpr StringLiteral CalleeMetadata = "fpsentry.callee";
+static constexpr StringLiteral IntrinsicMetadata = "fpsentry.intrinsic";
 
 void rememberLibraryCall(Instruction &I) {
   auto *Call = dyn_cast<CallInst>(&I);
@@ -27,9 +31,31 @@ void restoreLibraryCalls(Function &F) {
     if (auto *Callee =
             Noted ? mdconst::dyn_extract_or_null<Function>(Noted->getOperand(0))
                   : nullptr;
-        Callee && Callee->getFunctionType() == Call->getFunctionType())
+        Callee && Callee->getFunctionType() == Call->getFunctionType()) {
+      IRBuilder<> B(Call);
+      Call->setMetadata(
+          IntrinsicMetadata,
+          MDNode::get(F.getContext(), ConstantAsMetadata::get(
+                                          B.getInt32(Call->getIntrinsicID()))));
       Call->setCalledFunction(Callee);
+    }
   }
+}
+
+void makeLogarithmVectorisable(Instruction &I) {
+  const MDNode *Noted = I.getMetadata(IntrinsicMetadata);
+  auto *Call = dyn_cast<CallInst>(&I);
+  if (!Noted || !Call)
+    return;
+  IRBuilder<> B(Call);
+  Use &Argument = Call->getArgOperandUse(0);
+  Type *T = Call->getType();
+  // InstCombine would move the logarithm into a select.
+  Argument = B.CreateMaximum(
+      Argument, ConstantFP::get(T, APFloat::getSmallest(T->getFltSemantics())));
+  Call->setCalledFunction(Intrinsic::getOrInsertDeclaration(
+      I.getModule(),
+      mdconst::extract<ConstantInt>(Noted->getOperand(0))->getZExtValue(), T));
 }
 
 } // namespace fpsentry

@@ -20,6 +20,10 @@ void rememberLibraryCall(llvm::Instruction &I);
 /// Turns the intrinsics that such calls became back into calls.
 void restoreLibraryCalls(llvm::Function &F);
 
+/// If \p I is a call that was turned back, makes it the intrinsic once more,
+/// with an argument that is safe in the lanes that its guard leaves out.
+void makeLogarithmVectorisable(llvm::Instruction &I);
+
 } // namespace fpsentry
 
 #endif

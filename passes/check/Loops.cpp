@@ -1,7 +1,9 @@
 #include "passes/check/Loops.h"
 
+#include "passes/check/Errno.h"
 #include "passes/check/FoldedSums.h"
 #include "passes/check/Markers.h"
+#include "passes/check/Narrowing.h"
 #include "passes/check/Reductions.h"
 #include "passes/check/Registers.h"
 #include "passes/check/Repeatable.h"
@@ -114,6 +116,10 @@ static void prepareReordered(SmallVectorImpl<Loop *> &Loops,
   SmallVector<Widths> AllWidths = widthsWithoutMarkers(Phis, Options, Analyses);
   for (auto [Found, Chosen] : zip_equal(Candidates, AllWidths)) {
     Loop &L = Found.loop();
+    if (Chosen.reorders() && !Found.canLink() && narrowSums(L, Tables)) {
+      Found = Reductions(L, Tables, Dominators);
+      Found.assumeFinite(true);
+    }
     if (!Chosen.reorders() || !Found.canLink()) {
       Found.assumeFinite(false);
       imposeWidths(L, {});
@@ -125,7 +131,8 @@ static void prepareReordered(SmallVectorImpl<Loop *> &Loops,
     Evolution.forgetLoop(&L);
     keepParallel(L);
     for (Instruction *I : instructionsOf(L))
-      makeVectorisable(*I, /*HasImposedWidth=*/true);
+      if (!makeVectorisable(*I, /*HasImposedWidth=*/true))
+        makeLogarithmVectorisable(*I);
     erase(Loops, &L);
   }
 }

@@ -37,6 +37,10 @@ static bool isStep(const Value &V) {
          mnemonicOf(V).starts_with("min") || mnemonicOf(V).starts_with("max");
 }
 
+static Value *withoutWidening(Value *V) {
+  return isa<FPExtInst>(V) ? cast<FPExtInst>(V)->getOperand(0) : V;
+}
+
 /// What depends on \p Phi within an iteration, and the phis that that feeds.
 static Instructions dependentsOf(PHINode &Phi, const Loop &L) {
   Instructions Found;
@@ -119,10 +123,10 @@ bool Reductions::findStep(Instruction &Call, const Site &Where,
   };
   Instruction *Operation = nullptr;
   if (hasExplicitResult(Where)) {
-    Value *Result = Operands.front();
+    Value *Result = withoutWidening(Operands.front());
     Operands = Operands.drop_front();
     // The optimiser has folded it away, as it does Kahan's correction.
-    if (!InCycle(Result) || is_contained(Operands, Result)) {
+    if (!InCycle(Result) || IsOperand(Result)) {
       Steps.push_back({&Call, nullptr, 0});
       return true;
     }
@@ -220,8 +224,9 @@ void Reductions::link(DominatorTree &Dominators, LoopInfo &Loops) {
     Value *Link = linkOf(*Operation, PartialIndex);
     IRBuilder<> B(Call);
     for (Use &Held : Call->operands())
-      Held = Held == Operation ? PoisonValue::get(Held->getType())
-                               : remade(Held, Partial, Link, B);
+      Held = withoutWidening(Held) == Operation
+                 ? PoisonValue::get(Held->getType())
+                 : remade(Held, Partial, Link, B);
   }
   for (Instruction *Call : Stale)
     Call->eraseFromParent();
@@ -288,7 +293,9 @@ static Partials restoreSteps(Function &F) {
     *Held = Operation.getOperand(isMultiplyAdd(Operation)          ? 2
                                  : Operation.getOperand(0) == Link ? 1
                                                                    : 0);
-    Call->replaceUsesOfWith(PoisonValue::get(Link->getType()), &Operation);
+    if (Value *Result = asMarker(*Call)->Values[0]; isa<UndefValue>(Result))
+      Call->replaceUsesOfWith(
+          Result, IRBuilder<>(Call).CreateFPExt(&Operation, Result->getType()));
     Results.insert({&Operation, *asMarker(*Call)});
     Results[&Operation].Guard = nullptr;
   }

@@ -27,16 +27,16 @@ void ReorderedMarker::markStep(Value *Result, Value *Left, Value *Right) {
   IRBuilder<> B(&At);
   Marker New = Like;
   New.Values.clear();
+  // The source may add in a wider type than the optimiser has left.
+  auto Add = [&](Value *V, Format F) {
+    Type *Wide = Type::getFloatingPointTy(B.getContext(), semanticsOf(F));
+    New.Values.push_back(B.CreateFPExt(V, V->getType()->getWithNewType(Wide)));
+  };
   if (hasExplicitResult(Where))
-    New.Values.push_back(Result);
-  if (StringRef(Table->string(Where.Op)) == "sub")
-    Right = B.CreateFNeg(Right);
-  // Clang computes with 16-bit numbers in float, and the site says so.
-  for (auto [Operand, F] :
-       zip(ArrayRef<Value *>{Left, Right}, Where.OperandFormats))
-    New.Values.push_back(B.CreateFPExt(
-        Operand, Operand->getType()->getWithNewType(Type::getFloatingPointTy(
-                     B.getContext(), semanticsOf(F)))));
+    Add(Result, Where.ResultFormat);
+  Add(Left, Where.OperandFormats[0]);
+  Add(StringRef(Table->string(Where.Op)) == "sub" ? B.CreateFNeg(Right) : Right,
+      Where.OperandFormats[1]);
   addMarker(B, New);
 }
 

@@ -53,6 +53,12 @@ KEEP float guarded(const float *V, const float *By, int Count) {
   return Sum;
 }
 
+KEEP float addedInDouble(const float *V, int Count) {
+  SUM_OVER(Count)
+  Sum += (double)V[I]; // EXPECT: overflow, invalid count=1
+  return Sum;
+}
+
 // The NaN is born in the loop, ahead of the horizontal sum that consumes it.
 KEEP float badTerms(const float *V, int Count) {
   SUM_OVER(Count)
@@ -84,6 +90,8 @@ int main(int Count, char **Arguments) {
   Y[77] = 0;
   // CHECK-NEXT: nan {{-?}}nan
   printf("%g %g\n", inLanes(X, Count), storing(Out, Y, X, Count));
+  // CHECK-NEXT: nan
+  printf("%g\n", addedInDouble(X, Count));
 
   fill(X, 0, 0);
   fill(Y, 1, 1);

@@ -38,6 +38,8 @@ SUM(callsMath, Z[I] = std::sqrt(std::fabs(X[I])); Sum += std::exp(Y[I]))
 SUM(byReference, Sum += X[I]; Z[I] = std::max(X[I], Y[I]))
 SUM(oneArm, if (X[I] > 0) Sum += X[I])
 SUM(twoArms, if (X[I] > 0) Sum += Y[I] / X[I]; else Sum -= Z[I])
+SUM(inDouble, Sum += fabs(double{X[I]}))
+SUM(entropy, if (X[I] > 0) Sum -= X[I] * logf(X[I]))
 SUM(counts, if (X[I] > Y[I]) Sum += 0.1F)
 LOOP(product, double, "omp simd reduction(* : Sum)", Sum *= 1 + X[I] / 8)
 LOOP(wide, float, "omp simd simdlen(32) reduction(+ : Sum)", Sum += X[I])
@@ -52,8 +54,8 @@ int main() {
   for (volatile int I = 0; I < 1003; I = I + 1)
     X[I] = std::sin(I), Y[I] = std::cos(3 * I);
   for (auto *Loop : {dot, twoSums, update, callsMath, byReference, oneArm,
-                     twoArms, counts, product, wide, extended, greatest,
-                     integral, kahan})
+                     twoArms, inDouble, entropy, counts, product, wide,
+                     extended, greatest, integral, kahan})
     for (volatile int Count : {3, 13, 64, 93, 1003})
       std::printf("%a\n", Loop(X, Y, Z, Count));
 }
