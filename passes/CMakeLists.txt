@@ -1,11 +1,11 @@
 add_subdirectory(match)
 
 add_library(fpsentry-common STATIC
-  common/Fusion.cpp
   common/Options.cpp
   common/Types.cpp)
 target_link_libraries(fpsentry-common PUBLIC fpsentry-match)
 
+add_subdirectory(fusion)
 add_subdirectory(check)
 add_subdirectory(cpu)
 

@@ -10,11 +10,13 @@
 #include "passes/check/Markers.h"
 #include "passes/check/SharedCopies.h"
 #include "passes/check/Surroundings.h"
+#include "passes/check/Table.h"
 #include "passes/check/Widths.h"
 #include "passes/common/Annotations.h"
 #include "passes/common/Options.h"
 #include "passes/common/Versions.h"
 #include "passes/cpu/Retarget.h"
+#include "passes/fusion/Plan.h"
 #include "passes/match/Passes.h"
 
 #include "llvm/IR/InstIterator.h"
@@ -22,6 +24,7 @@
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/DJB.h"
+#include "llvm/Support/SaveAndRestore.h"
 #include "llvm/Transforms/Vectorize/LoopVectorize.h"
 
 using namespace llvm;
@@ -69,11 +72,22 @@ static PreservedAnalyses preservedUnless(bool Changed) {
 
 namespace {
 
+/// What the passes of one PassBuilder share.
+struct Shared {
+  fusion::Plan Fusion;
+  /// The pipeline that is being put together is that of a plain build.
+  bool BuildsPlain = false;
+  bool HasVectoriser = false;
+};
+
 struct MarkPass : PassInfoMixin<MarkPass> {
+  using Hook = std::function<void(Module &, ModuleAnalysisManager &)>;
+  explicit MarkPass(Hook BeforeMarking)
+      : BeforeMarking(std::move(BeforeMarking)) {}
   static StringRef name() { return "fpsentry-mark"; }
   static bool isRequired() { return true; }
 
-  static PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &Analyses) const {
     Expected<BuildOptions> Options = optionsFor(M);
     if (!Options) {
       M.getContext().emitError("fpsentry: " + toString(Options.takeError()));
@@ -81,23 +95,30 @@ struct MarkPass : PassInfoMixin<MarkPass> {
     }
     importKernelProperties(M);
     bool Changed = importAnnotations(M);
+    if (BeforeMarking && !isMarked(M))
+      BeforeMarking(M, Analyses);
     Changed |= markModule(M, *Options);
     return preservedUnless(Changed);
   }
+
+  Hook BeforeMarking;
 };
 
 struct LowerPass : PassInfoMixin<LowerPass> {
+  explicit LowerPass(std::shared_ptr<Shared> State) : State(std::move(State)) {}
   static StringRef name() { return "fpsentry-lower"; }
   static bool isRequired() { return true; }
 
-  static PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
-    bool Changed = lowerModule(M);
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) const {
+    bool Changed = lowerModule(M, State->Fusion);
     if (Changed) {
       separateSharedCopies(M, variantOf(M));
       exportKernelProperties(M);
     }
     return preservedUnless(Changed);
   }
+
+  std::shared_ptr<Shared> State;
 };
 
 /// A step of building for the CPU device. Any other module is left as it is.
@@ -168,7 +189,7 @@ struct MatchPass : PassInfoMixin<MatchPass> {
 } // namespace
 
 static bool addPassNamed(StringRef Name, ModulePassManager &Passes,
-                         ArrayRef<PassBuilder::PipelineElement>) {
+                         const std::shared_ptr<Shared> &State) {
   StringRef Tag = Name;
   bool Tags = Tag.consume_front("fpsentry-tag<") && Tag.consume_back(">") &&
               !Tag.empty();
@@ -178,30 +199,62 @@ static bool addPassNamed(StringRef Name, ModulePassManager &Passes,
   }
   bool Marks = Name == "fpsentry" || Name == MarkPass::name();
   bool Lowers = Name == "fpsentry" || Name == LowerPass::name();
+  // With both at once no optimiser comes between, but a back end comes after.
+  MarkPass::Hook Learn = [State](Module &M, ModuleAnalysisManager &) {
+    State->Fusion.learn(M, [](Module &) {}, CodeGenOptLevel::Default);
+  };
   if (Marks)
-    Passes.addPass(MarkPass());
+    Passes.addPass(MarkPass(Lowers ? Learn : nullptr));
   if (Lowers)
-    Passes.addPass(LowerPass());
+    Passes.addPass(LowerPass(State));
   return Marks || Lowers;
 }
 
+/// Runs the default pipeline as it would be without this plugin.
+static void optimisePlain(Module &M, PassBuilder &Builder, Shared &State,
+                          OptimizationLevel Level,
+                          ModuleAnalysisManager &Analyses) {
+  SaveAndRestore Plain(State.BuildsPlain, true);
+  Builder.buildPerModuleDefaultPipeline(Level).run(M, Analyses);
+  Analyses.clear(M, M.getName());
+}
+
 void fpsentry::registerPasses(PassBuilder &Builder) {
-  if (auto *Callbacks = Builder.getPassInstrumentationCallbacks())
+  auto State = std::make_shared<Shared>();
+  auto *Callbacks = Builder.getPassInstrumentationCallbacks();
+  if (Callbacks)
     Builder.registerAnalysisRegistrationCallback(
         [=](FunctionAnalysisManager &Analyses) {
           surroundPasses(*Callbacks, Analyses);
+          fusion::Plan::watch({State, &State->Fusion}, *Callbacks);
         });
-  Builder.registerPipelineParsingCallback(addPassNamed);
+  Builder.registerPipelineParsingCallback(
+      [=](StringRef Name, ModulePassManager &Passes,
+          ArrayRef<PassBuilder::PipelineElement>) {
+        return addPassNamed(Name, Passes, State);
+      });
   Builder.registerPipelineStartEPCallback(
-      [](ModulePassManager &Passes, OptimizationLevel) {
-        Passes.addPass(MarkPass());
+      [=, &Builder](ModulePassManager &Passes, OptimizationLevel Level) {
+        if (State->BuildsPlain)
+          return;
+        MarkPass::Hook Learn = [=, &Builder](Module &M,
+                                             ModuleAnalysisManager &Analyses) {
+          State->Fusion.learn(
+              M,
+              [&](Module &Copy) {
+                optimisePlain(Copy, Builder, *State, Level, Analyses);
+              },
+              static_cast<CodeGenOptLevel>(Level.getSpeedupLevel()));
+        };
+        Passes.addPass(MarkPass(Callbacks ? Learn : nullptr));
         Passes.addPass(CpuDevicePass<cpu::retargetDeviceCode>());
       });
-  auto HasVectoriser = std::make_shared<bool>(false);
   auto Vectoriser = std::make_shared<LoopVectorizeOptions>();
   Builder.registerVectorizerStartEPCallback(
       [=](FunctionPassManager &Passes, OptimizationLevel) {
-        *HasVectoriser = true;
+        if (State->BuildsPlain)
+          return;
+        State->HasVectoriser = true;
         Passes.addPass(LoopsPass(Vectoriser));
       });
   // This lowers before an LTO link too. The linker may not have the plugin,
@@ -209,12 +262,14 @@ void fpsentry::registerPasses(PassBuilder &Builder) {
   Builder.registerOptimizerLastEPCallback(
       [=, &Builder](ModulePassManager &Passes, OptimizationLevel Level,
                     auto...) {
+        if (State->BuildsPlain)
+          return;
         *Vectoriser = vectoriserOptionsIn(Passes);
-        if (!std::exchange(*HasVectoriser, false) &&
+        if (!std::exchange(State->HasVectoriser, false) &&
             Level.getSpeedupLevel() > 1)
           Passes.addPass(
               createModuleToFunctionPassAdaptor(EarlyVectoriserPass(Builder)));
-        Passes.addPass(LowerPass());
+        Passes.addPass(LowerPass(State));
         Passes.addPass(CpuDevicePass<cpu::refuseMissingCalls>());
         Passes.addPass(CpuDevicePass<cpu::fenceDeviceProducts>());
       });

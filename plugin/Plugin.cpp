@@ -120,6 +120,10 @@ public:
     }
     if (offloadsToHostOnly(Compiler))
       CodeGen.DefaultFunctionAttrs.push_back(HostTargetsAttribute.str());
+    bool Fuses = Compiler.getLangOpts().getDefaultFPContractMode() ==
+                 LangOptions::FPM_Fast;
+    CodeGen.DefaultFunctionAttrs.push_back(FusesAttribute.str() +
+                                           (Fuses ? "=true" : "=false"));
     trackLocations(CodeGen);
     // Clang may load a pass plugin as late as just before these callbacks.
     CodeGen.PassBuilderCallbacks.emplace_back([](llvm::PassBuilder &Builder) {

@@ -85,6 +85,10 @@ tools = [
 config.available_features.add(f"llvm-{config.llvm_major}")
 substitute("%llvm_major", config.llvm_major)
 
+with open("/proc/cpuinfo") as processors:
+    if "fma" in processors.read().split():
+        config.available_features.add("fma")
+
 if config.cuda_path:
     config.available_features.add("cuda")
     substitute("%cuda_flags", *cuda_flags())

@@ -4,7 +4,6 @@ add_library(fpsentry-check STATIC
   Cloning.cpp
   ColdSide.cpp
   Conditions.cpp
-  CostlySelects.cpp
   Errno.cpp
   Exponents.cpp
   GridTable.cpp
@@ -14,7 +13,6 @@ add_library(fpsentry-check STATIC
   InlineTest.cpp
   Lanes.cpp
   Launches.cpp
-  Leftovers.cpp
   Library.cpp
   Loops.cpp
   Lower.cpp
@@ -47,7 +45,7 @@ add_library(fpsentry-check STATIC
   TrapSetup.cpp
   Watched.cpp
   Widths.cpp)
-target_link_libraries(fpsentry-check PUBLIC fpsentry-common)
+target_link_libraries(fpsentry-check PUBLIC fpsentry-fusion)
 
 fpsentry_embed_bitcode(fpsentry-check DeviceRuntime
   SOURCE ${PROJECT_SOURCE_DIR}/runtime/device/Record.cpp

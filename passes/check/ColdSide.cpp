@@ -37,11 +37,12 @@ public:
     Align Alignment(std::min(PowerOf2Ceil(Bytes), BufferAlignment));
     Entry->second = alignTo(Size, Alignment);
     // With no gaps, ptxas would want neighbouring registers for wide stores.
-    Size = Entry->second +
-           Bytes * (isDevice(*B.GetInsertBlock()->getModule()) ? 2 : 1);
+    bool IsDevice = isDevice(*B.GetInsertBlock()->getModule());
+    Size = Entry->second + Bytes * (IsDevice ? 2 : 1);
+    // LLVM 22's x86 back end can merge and split stores of lanes without end.
     B.CreateAlignedStore(
         V, B.CreateConstInBoundsGEP1_32(B.getInt8Ty(), Buffer, Entry->second),
-        Alignment);
+        Alignment, /*isVolatile=*/!IsDevice);
     return Entry->second;
   }
 
@@ -122,7 +123,7 @@ void ColdSide::emit(const Run &R, Value *Fires, Constant *Unit) {
   MDNode *Unlikely = MDBuilder(M.getContext()).createUnlikelyBranchWeights();
   IRBuilder<> B(
       SplitBlockAndInsertIfThen(Fires, R.End->getIterator(), false, Unlikely));
-  Recomputer Again(B, Hot, Values, Fused);
+  Recomputer Again(B, Hot, Values);
   Instruction *Jump = &*B.GetInsertPoint();
   if (!IsStrict && !F.hasOptNone() && !isa<Constant>(Fires)) {
     Value *HasNews = suitsNanFilter(Steps)

@@ -16,8 +16,7 @@ namespace fpsentry {
 /// One for each function, whose runs share a buffer.
 class ColdSide {
 public:
-  ColdSide(const StandIns &Values, const Fusions &Fused)
-      : Values(Values), Fused(Fused) {}
+  explicit ColdSide(const StandIns &Values) : Values(Values) {}
 
   /// Branches to the cold side of \p R, at its end, if \p Fires.
   void emit(const Run &R, llvm::Value *Fires, llvm::Constant *Unit);
@@ -26,7 +25,6 @@ private:
   void addBuffer(llvm::Function &F);
 
   const StandIns &Values;
-  const Fusions &Fused;
   llvm::AllocaInst *Buffer = nullptr;
   uint32_t BufferSize = 0;
 };

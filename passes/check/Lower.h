@@ -11,8 +11,12 @@ class Module;
 
 namespace fpsentry {
 
+namespace fusion {
+class Plan;
+} // namespace fusion
+
 /// False if \p M is not marked, or was lowered already.
-bool lowerModule(llvm::Module &M);
+bool lowerModule(llvm::Module &M, fusion::Plan &Fusion);
 
 } // namespace fpsentry
 

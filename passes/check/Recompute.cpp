@@ -1,6 +1,5 @@
 #include "passes/check/Recompute.h"
 
-#include "passes/check/Leftovers.h"
 #include "passes/check/Runtime.h"
 #include "passes/check/StandIns.h"
 #include "passes/common/Annotations.h"
@@ -64,8 +63,8 @@ static void hideOrigin(IRBuilderBase &B, LoadInst &Load) {
 }
 
 Recomputer::Recomputer(IRBuilderBase &B, BasicBlock &Hot,
-                       const StandIns &Values, const Fusions &Fused)
-    : B(B), Fused(Fused) {
+                       const StandIns &Values)
+    : B(B) {
   const Function &F = *Hot.getParent();
   bool OnlyStandIns = F.hasOptNone() || F.hasFnAttribute(Attribute::StrictFP);
   SmallVector<Instruction *> Writes;
@@ -89,24 +88,8 @@ Recomputer::Recomputer(IRBuilderBase &B, BasicBlock &Hot,
 
 Instruction *Recomputer::copy(Instruction &I) {
   Instruction *Copy = I.clone();
-  const auto *Pair = Fused.find(&I);
-  bool IsSum = Pair != Fused.end();
-  for (Use &Part : Copy->operands()) {
-    // A sum has to round as the original does. So it gets a product of its own
-    // if it was fused with it, and is kept from fusing with any other.
-    bool IsProduct = asFusableProduct(Part);
-    if (IsProduct &&
-        (IsSum ? Pair->second == Part.getOperandNo() : isa<UnaryOperator>(I)))
-      Part = copy(*cast<Instruction>(Part));
-    else if (IsProduct && isa<BinaryOperator>(I))
-      Part = B.CreateArithmeticFence(valueOf(Part), Part->getType());
-    else
-      Part = valueOf(Part);
-  }
-  // Merged with its copy, a product would gain a use, which can make a sum of
-  // two products fuse with the other one.
-  if (asFusableProduct(&I) == &I)
-    fenceFactor(B, *Copy);
+  for (Use &Part : Copy->operands())
+    Part = valueOf(Part);
   // This keeps the back end from seeing that it has the value already.
   if (auto *Load = dyn_cast<LoadInst>(Copy)) {
     Load->setVolatile(true);

@@ -5,7 +5,6 @@
 #define FPSENTRY_PASSES_CHECK_RECOMPUTE_H
 
 #include "passes/check/Runs.h"
-#include "passes/common/Fusion.h"
 
 #include "llvm/ADT/DenseSet.h"
 
@@ -13,10 +12,9 @@ namespace fpsentry {
 
 class Recomputer {
 public:
-  /// \p Hot is the block that ends in the run's test. \p Fused is what the back
-  /// end would do with no checks.
+  /// \p Hot is the block that ends in the run's test.
   Recomputer(llvm::IRBuilderBase &B, llvm::BasicBlock &Hot,
-             const StandIns &Values, const Fusions &Fused);
+             const StandIns &Values);
 
   llvm::Value *valueOf(llvm::Value *V);
   /// Starts afresh, so that nothing computed so far has to be kept.
@@ -26,7 +24,6 @@ private:
   llvm::Instruction *copy(llvm::Instruction &I);
 
   llvm::IRBuilderBase &B;
-  const Fusions &Fused;
   llvm::DenseSet<const llvm::Value *> Repeatable;
   llvm::DenseMap<const llvm::Value *, llvm::Value *> Copies;
 };

@@ -1,6 +1,5 @@
 #include "passes/check/Runs.h"
 
-#include "passes/check/Leftovers.h"
 #include "passes/check/Markers.h"
 #include "passes/check/StandIns.h"
 #include "passes/common/Versions.h"
@@ -194,7 +193,6 @@ void pinOrder(BasicBlock &Block) {
 std::vector<Run> takeRuns(ArrayRef<BasicBlock *> Blocks,
                           ArrayRef<StoredTable> Tables, StandIns &Values,
                           bool HasColdSide) {
-  isolateLeftovers(Blocks);
   std::vector<Run> Runs;
   for (BasicBlock *Block : Blocks) {
     pinOrder(*Block);

@@ -1,7 +1,5 @@
 #include "passes/check/StandIns.h"
 
-#include "passes/common/Fusion.h"
-
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/PatternMatch.h"
@@ -37,9 +35,12 @@ static bool reachesSum(const Value &V) {
   });
 }
 
-static bool mayFuse(Value &V) {
-  return asFusableProduct(&V) == &V && reachesSum(V);
+static bool isContractible(const Value &V) {
+  const auto *I = dyn_cast<Instruction>(&V);
+  return I && I->getOpcode() == Instruction::FMul && I->hasAllowContract();
 }
+
+static bool mayFuse(Value &V) { return isContractible(V) && reachesSum(V); }
 
 static Instruction *findProduct(Value *A, Value *B, const BasicBlock &Near) {
   if (isa<Constant>(A))
@@ -76,7 +77,7 @@ static Instruction *findProductUpToSign(Value *A, Value *B) {
     if (isa<UnaryOperator>(U))
       append_range(Users, U->users());
   for (User *U : Users)
-    if (asFusableProduct(U) == U &&
+    if (isContractible(*U) &&
         std::minmax({withoutSign(U->getOperand(0)),
                      withoutSign(U->getOperand(1))}) == std::minmax({A, B}))
       return cast<Instruction>(U);

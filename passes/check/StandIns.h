@@ -1,8 +1,8 @@
 // Values that checks use in place of the program's own.
 //
-// A back end fuses a product into a sum depending on what else uses it, so a
-// check never uses such a product. It multiplies again, behind a fence that
-// keeps the two products from being merged.
+// A product that is fused into its sum has no result of its own, and ptxas goes
+// by a product's uses when it fuses more. So a check never uses such a product.
+// It multiplies again, behind a fence that keeps the two from being merged.
 
 #ifndef FPSENTRY_PASSES_CHECK_STANDINS_H
 #define FPSENTRY_PASSES_CHECK_STANDINS_H

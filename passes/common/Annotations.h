@@ -24,6 +24,9 @@ inline constexpr llvm::StringLiteral TagsAttribute = "fpsentry-tags";
 inline constexpr llvm::StringLiteral IgnoreAttribute = "fpsentry-ignore";
 /// Function attribute: the compilation's CUID, under -fgpu-rdc.
 inline constexpr llvm::StringLiteral CuidAttribute = "fpsentry-cuid";
+/// Function attribute: whether Clang tells the back end to fuse all that it
+/// can.
+inline constexpr llvm::StringLiteral FusesAttribute = "fpsentry-fuses";
 /// With a build option's name after it, a function attribute with its value.
 inline constexpr llvm::StringLiteral OptionAttribute = "fpsentry-option-";
 

@@ -46,6 +46,7 @@ inline void setRetiredProperties(cudaDeviceProp &Properties, int ClockRate) {
 
 namespace llvm {
 class APInt;
+class TargetMachine;
 class Value;
 } // namespace llvm
 
@@ -99,11 +100,8 @@ template <typename T> using NameSwitch = llvm::StringSwitch<T>;
 /// What collectOffset fills in.
 using VariableOffsets = llvm::SmallMapVector<llvm::Value *, llvm::APInt, 4>;
 
-/// Whether the back end has the pass NVPTXIRPeephole.
-inline constexpr bool NvptxFusesEarly = true;
-
-/// Whether back ends drop a zero term when no use sees the sign of a zero sum.
-inline constexpr bool BackEndsDropZeroTerms = true;
+/// The kind of target machine that can make code.
+using CodeGenerator = llvm::TargetMachine;
 
 /// These prefer a number to a NaN.
 inline constexpr llvm::Intrinsic::ID MinimumNumber =
@@ -147,6 +145,8 @@ using driver::getDriverOptTable;
 #endif
 
 namespace llvm {
+
+class LLVMTargetMachine;
 
 class DiagnosticInfoGeneric : public DiagnosticInfo {
 public:
@@ -210,8 +210,7 @@ private:
 
 using VariableOffsets = llvm::MapVector<llvm::Value *, llvm::APInt>;
 
-inline constexpr bool NvptxFusesEarly = false;
-inline constexpr bool BackEndsDropZeroTerms = false;
+using CodeGenerator = llvm::LLVMTargetMachine;
 
 /// They leave open which of two zeros is the greater.
 inline constexpr llvm::Intrinsic::ID MinimumNumber = llvm::Intrinsic::minnum,

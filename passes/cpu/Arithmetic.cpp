@@ -1,6 +1,5 @@
 // Makes device arithmetic mean on the host what it means in PTX.
 
-#include "passes/common/Fusion.h"
 #include "passes/common/Versions.h"
 #include "passes/cpu/Steps.h"
 
@@ -134,9 +133,6 @@ static Value *withPtxMeaning(Instruction &I) {
 }
 
 void pinArithmetic(Function &F) {
-  for (BasicBlock &Block : F)
-    dropZeroTerms(Block, /*IsDevice=*/true);
-  fuse(fusionsIn(F, /*IsDevice=*/true));
   bool Flushes = F.getDenormalMode(APFloat::IEEEsingle()).Output ==
                  DenormalMode::PreserveSign;
   for (Instruction *I : to_vector(make_pointer_range(instructions(F)))) {

@@ -25,7 +25,9 @@ def stores(ptx: str, kernel: str) -> dict[str, int]:
         name = opcode.split(".")[0]
         inputs = [values.get(x) or hash(unsigned(x)) for x in sources]
         if opcode.startswith("st.global"):
-            stored[offset(target)] = inputs[0]
+            # A checked kernel also enters itself in the table of grids.
+            if offset(target):
+                stored[offset(target)] = inputs[0]
         elif name == "ld":
             values[target] = hash(offset(sources[0]))
         elif name in ("mov", "neg"):

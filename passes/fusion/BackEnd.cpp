@@ -1,0 +1,230 @@
+// Just before selection each instruction gets a line of its own, which the
+// machine instructions that are made from it keep.
+
+#include "passes/fusion/BackEnd.h"
+
+#include "passes/common/Versions.h"
+#include "passes/fusion/Decisions.h"
+
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/CodeGen/MachineFunctionPass.h"
+#include "llvm/CodeGen/MachineModuleInfo.h"
+#include "llvm/CodeGen/MachineRegisterInfo.h"
+#include "llvm/CodeGen/Passes.h"
+#include "llvm/CodeGen/StackProtector.h"
+#include "llvm/CodeGen/TargetInstrInfo.h"
+#include "llvm/CodeGen/TargetPassConfig.h"
+#include "llvm/CodeGen/TargetSubtargetInfo.h"
+#include "llvm/IR/DebugInfo.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/PatternMatch.h"
+#include "llvm/Target/TargetLoweringObjectFile.h"
+#include "llvm/Target/TargetMachine.h"
+
+using namespace llvm;
+
+namespace fpsentry::fusion {
+
+bool canReadFusion(const Function &F, const TargetMachine &Target) {
+  if (!Target.getTargetTriple().isX86())
+    return Target.getTargetTriple().isNVPTX();
+  const TargetSubtargetInfo &Processor = *Target.getSubtargetImpl(F);
+  return Processor.checkFeatures("+fma") || Processor.checkFeatures("+fma4");
+}
+
+static bool isFma(const MachineInstr &MI) {
+  StringRef Name =
+      MI.getMF()->getSubtarget().getInstrInfo()->getName(MI.getOpcode());
+  return Name.starts_with("VFM") || Name.starts_with("VFNM") ||
+         (Name.contains("FMA") && !Name.contains("FMAX"));
+}
+
+namespace {
+
+class Reader {
+public:
+  Reader(Origins &Known, Decisions &Out) : Known(Known), Out(Out) {}
+
+  /// NVPTX fuses some pairs in the IR, just before selection.
+  void noteReplacement(Instruction &Sum, Value &New) {
+    using namespace PatternMatch;
+    Value *Addend = nullptr, *First = isSum(Sum) ? Sum.getOperand(0) : nullptr;
+    if (First && match(&New, m_Intrinsic<Intrinsic::fma>(m_Value(), m_Value(),
+                                                         m_Value(Addend))))
+      FusedEarly[&New] = describe(Sum, [&](const Case &) {
+        return isProduct(*First) && Addend != First ? Fused::First
+                                                    : Fused::Second;
+      });
+  }
+
+  void number(Function &F) {
+    LLVMContext &Context = F.getContext();
+    Known.update(F);
+    auto *Scope = DISubprogram::getDistinct(
+        Context, nullptr, "", "", nullptr, 0, nullptr, 0, nullptr, 0, 0,
+        DINode::FlagZero, DISubprogram::SPFlagZero, nullptr);
+    ByLine.assign(1, nullptr);
+    for (Instruction &I : instructions(F)) {
+      I.setDebugLoc(DILocation::get(Context, ByLine.size(), 0, Scope));
+      ByLine.push_back(&I);
+    }
+  }
+
+  void read(const MachineFunction &Selected) {
+    MadeFrom.clear();
+    for (const MachineBasicBlock &Block : Selected)
+      for (const MachineInstr &MI : Block)
+        if (!MI.isTransient() && !MI.getDesc().isMoveImmediate())
+          MadeFrom[sourceOf(MI)].push_back(&MI);
+    for (Instruction *I : drop_begin(ByLine))
+      for (Decisions::Decision &Each : decisionsAt(*I))
+        Out.add(std::move(Each));
+    FusedEarly.clear();
+  }
+
+private:
+  using Described = SmallVector<Decisions::Decision, 0>;
+
+  const Instruction *sourceOf(const MachineInstr &MI) const {
+    unsigned Line = MI.getDebugLoc() ? MI.getDebugLoc().getLine() : 0;
+    return Line < ByLine.size() ? ByLine[Line] : nullptr;
+  }
+
+  Described describe(Instruction &Sum,
+                     function_ref<Fused(const Case &)> OutcomeOf) {
+    Described All;
+    for (Case &C : casesOf(Sum, &Known)) {
+      C.Outcome = OutcomeOf(C);
+      All.push_back(Out.describe(C));
+    }
+    return All;
+  }
+
+  /// A sum may have been selected together with a select or a shuffle that uses
+  /// it, as in x86's masked and alternating forms.
+  SmallVector<const MachineInstr *, 1> selectedFor(const Instruction &I) const {
+    SmallVector<const MachineInstr *, 1> Found = MadeFrom.lookup(&I);
+    if (any_of(Found, [](const MachineInstr *MI) {
+          return MI->getDesc().mayRaiseFPException() || isFma(*MI);
+        }))
+      return Found;
+    for (const User *U : I.users())
+      if (isMove(*U) && !isa<PHINode>(U) &&
+          cast<Instruction>(U)->getParent() == I.getParent())
+        append_range(Found, selectedFor(*cast<Instruction>(U)));
+    return Found;
+  }
+
+  /// Whether \p MI reads the rounded result of one of \p Products.
+  bool reads(const MachineInstr &MI, ArrayRef<Term> Products,
+             unsigned Depth = 4) const {
+    return any_of(MI.uses(), [&](const MachineOperand &Input) {
+      const MachineInstr *Def =
+          Input.isReg() && Input.getReg().isVirtual()
+              ? MI.getMF()->getRegInfo().getUniqueVRegDef(Input.getReg())
+              : nullptr;
+      if (!Def || Def->isPHI())
+        return false;
+      const Instruction *Source = sourceOf(*Def);
+      if (Def->isCopyLike() ||
+          (Source && (isMove(*Source) || Source == sourceOf(MI))))
+        return Depth != 0 && reads(*Def, Products, Depth - 1);
+      return any_of(Products, [&](Term Each) { return Each.V == Source; });
+    });
+  }
+
+  Described decisionsAt(Instruction &I) {
+    if (!isSum(I))
+      return FusedEarly.lookup(&I);
+    SmallVector<const MachineInstr *, 1> Selected = selectedFor(I);
+    // It was merged with its like, or had nothing to do.
+    if (Selected.empty())
+      return {};
+    erase_if(Selected, [](const MachineInstr *MI) { return !isFma(*MI); });
+    return describe(I, [&](const Case &C) {
+      Terms Local[] = {localProductsOf(I, 0, C.Lane),
+                       localProductsOf(I, 1, C.Lane)};
+      if (Selected.empty())
+        return Fused::Neither;
+      bool FirstIsRounded =
+          Local[0].empty() ||
+          (!Local[1].empty() && reads(*Selected.front(), Local[0]));
+      unsigned Which = FirstIsRounded ? 1 : 0;
+      return is_contained(Local[Which], C.Operands[Which])
+                 ? static_cast<Fused>(Which)
+                 : Fused::Neither;
+    });
+  }
+
+  Origins &Known;
+  Decisions &Out;
+  std::vector<Instruction *> ByLine;
+  DenseMap<const Value *, Described> FusedEarly;
+  DenseMap<const Instruction *, SmallVector<const MachineInstr *, 1>> MadeFrom;
+};
+
+struct BeforeSelection : FunctionPass {
+  static inline char ID;
+  explicit BeforeSelection(Reader &R) : FunctionPass(ID), R(R) {}
+  void getAnalysisUsage(AnalysisUsage &Usage) const override {
+    Usage.setPreservesAll();
+  }
+  bool runOnFunction(Function &F) override {
+    R.number(F);
+    return false;
+  }
+  Reader &R;
+};
+
+struct AfterSelection : MachineFunctionPass {
+  static inline char ID;
+  explicit AfterSelection(Reader &R) : MachineFunctionPass(ID), R(R) {}
+  bool runOnMachineFunction(MachineFunction &Selected) override {
+    R.read(Selected);
+    return false;
+  }
+  Reader &R;
+};
+
+} // namespace
+
+void readFusion(Module &M, TargetMachine &Target, Origins &Known,
+                Decisions &Out) {
+  for (Function &F : M)
+    Known.update(F);
+  StripDebugInfo(M);
+  // Selection takes time, and passes over a function of this linkage.
+  for (Function &F : M)
+    if (!F.isDeclaration() &&
+        (none_of(instructions(F), isSum) || !canReadFusion(F, Target)))
+      F.setLinkage(GlobalValue::AvailableExternallyLinkage);
+
+  Reader Selection(Known, Out);
+  auto Note = [&](Instruction &Old, Value &New) {
+    Selection.noteReplacement(Old, New);
+  };
+  Known.OnReplace = Note;
+  auto &Generator = static_cast<CodeGenerator &>(Target);
+  legacy::PassManager Passes;
+  Passes.add(new TargetLibraryInfoWrapperPass(Triple(M.getTargetTriple())));
+  TargetPassConfig *Config = Generator.createPassConfig(Passes);
+  Config->setDisableVerify(true);
+  Config->insertPass(&StackProtector::ID, new BeforeSelection(Selection));
+  Passes.add(Config);
+  auto *Machine = new MachineModuleInfoWrapperPass(&Generator);
+  Passes.add(Machine);
+  // NVPTX names a function's parameters after its symbol.
+  Target.getObjFileLowering()->Initialize(Machine->getMMI().getContext(),
+                                          Target);
+  if (!Config->addISelPasses()) {
+    Config->setInitialized();
+    Passes.add(new AfterSelection(Selection));
+    Passes.add(createFreeMachineFunctionPass());
+    Passes.run(M);
+  }
+  Known.OnReplace = nullptr;
+}
+
+} // namespace fpsentry::fusion

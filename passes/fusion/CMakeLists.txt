@@ -1,0 +1,9 @@
+add_library(fpsentry-fusion STATIC
+  BackEnd.cpp
+  Decisions.cpp
+  Origins.cpp
+  PlainBuild.cpp
+  Plan.cpp
+  Rewrite.cpp
+  Terms.cpp)
+target_link_libraries(fpsentry-fusion PUBLIC fpsentry-common)

@@ -1,0 +1,56 @@
+// What the plain build does with each sum, by the origins of the sum and of the
+// products that it adds.
+
+#ifndef FPSENTRY_PASSES_FUSION_DECISIONS_H
+#define FPSENTRY_PASSES_FUSION_DECISIONS_H
+
+#include "passes/fusion/Origins.h"
+
+namespace fpsentry::fusion {
+
+/// Which operand of a sum is not rounded before it is added.
+enum class Fused : uint8_t { First, Second, Neither };
+
+/// One lane of a sum, and one choice of what its operands are. An operand that
+/// is no product has no value.
+struct Case {
+  llvm::Instruction *Sum;
+  unsigned Lane;
+  Term Operands[2];
+  std::optional<Fused> Outcome;
+};
+
+/// All of them, but none for a lane that \p Known says no result uses.
+llvm::SmallVector<Case, 1> casesOf(llvm::Instruction &Sum, Origins *Known);
+
+class Decisions {
+public:
+  explicit Decisions(Origins &Known) : Known(Known) {}
+
+  /// A case of the plain build, in terms that outlive its instructions.
+  struct Decision {
+    OriginSet Sum, Operands[2];
+    Fused Outcome;
+    bool IsVector;
+  };
+  Decision describe(const Case &C) const;
+
+  /// To be called in the order of the instructions.
+  void add(Decision New);
+
+  /// Gives an outcome to each of a function's cases that the plain build tells
+  /// of. They have to be in the order of the instructions.
+  void decide(llvm::MutableArrayRef<Case> Cases) const;
+
+private:
+  struct Matches;
+  Matches closestTo(const Decision &Wanted) const;
+
+  Origins &Known;
+  std::vector<Decision> All;
+  llvm::DenseMap<Origin, llvm::SmallVector<unsigned, 2>> BySum, ByOperation;
+};
+
+} // namespace fpsentry::fusion
+
+#endif
