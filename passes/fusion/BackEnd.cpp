@@ -135,6 +135,17 @@ private:
     });
   }
 
+  bool roundsFirst(const Instruction &Sum, const MachineInstr &Fma,
+                   ArrayRef<Terms> Products) const {
+    if (Products[0].empty() || Products[1].empty())
+      return Products[0].empty();
+    // In `p - p` the product is read either way, and the first is fused.
+    if (any_of(Products[0],
+               [&](Term Each) { return is_contained(Products[1], Each); }))
+      return isa<SelectInst>(Sum.getOperand(0));
+    return reads(Fma, Products[0]);
+  }
+
   Described decisionsAt(Instruction &I) {
     if (!isSum(I))
       return FusedEarly.lookup(&I);
@@ -144,14 +155,11 @@ private:
       return {};
     erase_if(Selected, [](const MachineInstr *MI) { return !isFma(*MI); });
     return describe(I, [&](const Case &C) {
-      Terms Local[] = {localProductsOf(I, 0, C.Lane),
-                       localProductsOf(I, 1, C.Lane)};
       if (Selected.empty())
         return Fused::Neither;
-      bool FirstIsRounded =
-          Local[0].empty() ||
-          (!Local[1].empty() && reads(*Selected.front(), Local[0]));
-      unsigned Which = FirstIsRounded ? 1 : 0;
+      Terms Local[] = {localProductsOf(I, 0, C.Lane),
+                       localProductsOf(I, 1, C.Lane)};
+      unsigned Which = roundsFirst(I, *Selected.front(), Local) ? 1 : 0;
       return is_contained(Local[Which], C.Operands[Which])
                  ? static_cast<Fused>(Which)
                  : Fused::Neither;
