@@ -20,6 +20,17 @@ static bool isNumeric(const Type &T) {
   return !T.isScalableTy() && formatOf(T) != Format::None;
 }
 
+/// Locations of one place can still differ, in what they tell a debugger.
+static bool isAtSamePlace(const Instruction &A, const Instruction &B) {
+  const DILocation *First = A.getDebugLoc(), *Second = B.getDebugLoc();
+  if (!First || !Second)
+    return First == Second;
+  return First->getLine() == Second->getLine() &&
+         First->getColumn() == Second->getColumn() &&
+         First->getScope() == Second->getScope() &&
+         First->getInlinedAt() == Second->getInlinedAt();
+}
+
 static Operand negated(Value *V) {
   if (Value *Original = nullptr; match(V, m_FNeg(m_Value(Original))))
     return Original;
@@ -48,7 +59,7 @@ static Instruction *narrowingAfter(Instruction &I) {
   Instruction *Next = I.user_back();
   return mnemonicOf(*Next) == "fptrunc" &&
                  Next->getType()->getScalarSizeInBits() == 16 &&
-                 Next->getDebugLoc() == I.getDebugLoc() &&
+                 isAtSamePlace(*Next, I) &&
                  isPromoted(I, *Next->getType())
              ? Next
              : nullptr;
@@ -103,7 +114,7 @@ static void addArithmetic(Instruction &I, std::vector<Operation> &Out) {
 static void addProductAndSum(Instruction &I, std::vector<Operation> &Out) {
   auto IsNegatedHere = [&](unsigned Index) {
     auto *Part = dyn_cast<UnaryOperator>(I.getOperand(Index));
-    return Part && Part->getDebugLoc() == I.getDebugLoc();
+    return Part && isAtSamePlace(*Part, I);
   };
   const DILocation *Place = I.getDebugLoc();
   bool IsSubtraction = IsNegatedHere(0) || IsNegatedHere(2);
