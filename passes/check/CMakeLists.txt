@@ -27,6 +27,7 @@ add_library(fpsentry-check STATIC
   Operations.cpp
   Recipe.cpp
   Recompute.cpp
+  Recurrences.cpp
   Reductions.cpp
   Registers.cpp
   Reordered.cpp

@@ -1,17 +1,16 @@
 #include "passes/check/Reductions.h"
 
 #include "passes/check/Operation.h"
+#include "passes/check/Recurrences.h"
 #include "passes/check/Reordered.h"
 #include "passes/check/Replay.h"
 #include "passes/check/Runs.h"
 
 #include "llvm/ADT/MapVector.h"
-#include "llvm/Analysis/DomTreeUpdater.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
 
@@ -194,24 +193,8 @@ static Value *linkOf(Instruction &Operation, unsigned PartialIndex) {
   return Term = Link;
 }
 
-/// The vectoriser follows a reduction through any phi, but through a select
-/// only in forms that InstCombine has had to make, and a marker's use prevents.
-static void turnIntoPhi(SelectInst &Choice, DominatorTree &Dominators,
-                        LoopInfo &Loops) {
-  BasicBlock *Head = Choice.getParent();
-  DomTreeUpdater Updater(Dominators, DomTreeUpdater::UpdateStrategy::Eager);
-  Instruction *Then =
-      SplitBlockAndInsertIfThen(Choice.getCondition(), Choice.getIterator(),
-                                false, nullptr, &Updater, &Loops);
-  PHINode *Phi = IRBuilder<>(&Choice).CreatePHI(Choice.getType(), 2);
-  Phi->addIncoming(Choice.getTrueValue(), Then->getParent());
-  Phi->addIncoming(Choice.getFalseValue(), Head);
-  Phi->copyIRFlags(&Choice);
-  Choice.replaceAllUsesWith(Phi);
-  Choice.eraseFromParent();
-}
-
 void Reductions::link(DominatorTree &Dominators, LoopInfo &Loops) {
+  sinkPastRecurrences(*L, Dominators);
   SmallVector<WeakTrackingVH> Released;
   SmallPtrSet<Instruction *, 4> Stale;
   for (auto [Call, Operation, PartialIndex] : Steps) {
@@ -232,16 +215,8 @@ void Reductions::link(DominatorTree &Dominators, LoopInfo &Loops) {
     Call->eraseFromParent();
   RecursivelyDeleteTriviallyDeadInstructionsPermissive(Released);
 
-  SmallVector<SelectInst *> Choices;
   for (const Instructions &Cycle : Cycles)
-    for (Instruction *I : Cycle)
-      if (isa<SelectInst>(I) &&
-          all_of(drop_begin(I->operand_values()), [&](Value *Arm) {
-            return Cycle.contains(dyn_cast<Instruction>(Arm));
-          }))
-        Choices.push_back(cast<SelectInst>(I));
-  for (SelectInst *Choice : Choices)
-    turnIntoPhi(*Choice, Dominators, Loops);
+    reshapeBranches(Cycle, Dominators, Loops);
 
   SmallVector<BasicBlock *> Exits;
   L->getUniqueExitBlocks(Exits);

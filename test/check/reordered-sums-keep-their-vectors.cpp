@@ -40,6 +40,9 @@ SUM(oneArm, if (X[I] > 0) Sum += X[I])
 SUM(twoArms, if (X[I] > 0) Sum += Y[I] / X[I]; else Sum -= Z[I])
 SUM(inDouble, Sum += fabs(double{X[I]}))
 SUM(entropy, if (X[I] > 0) Sum -= X[I] * logf(X[I]))
+SUM(nested, if (X[I] > 0) { if (Y[I] > 0) Sum += X[I] / 3; else Sum += Y[I] / 5; }
+    else Sum += Z[I] / 7)
+SUM(neighbours, Sum += X[I] / 3; Other += X[I + 1] * X[I + 1])
 SUM(counts, if (X[I] > Y[I]) Sum += 0.1F)
 LOOP(product, double, "omp simd reduction(* : Sum)", Sum *= 1 + X[I] / 8)
 LOOP(wide, float, "omp simd simdlen(32) reduction(+ : Sum)", Sum += X[I])
@@ -50,12 +53,13 @@ LOOP(kahan, float, "", float Term = X[I] - Other, Next = Sum + Term;
      Other = (Next - Sum) - Term; Sum = Next)
 
 int main() {
-  static float X[1003], Y[1003], Z[1003];
+  static float X[1004], Y[1003], Z[1003];
   for (volatile int I = 0; I < 1003; I = I + 1)
     X[I] = std::sin(I), Y[I] = std::cos(3 * I);
-  for (auto *Loop : {dot, twoSums, update, callsMath, byReference, oneArm,
-                     twoArms, inDouble, entropy, counts, product, wide,
-                     extended, greatest, integral, kahan})
+  for (auto *Loop :
+       {dot, twoSums, update, callsMath, byReference, oneArm, twoArms, inDouble,
+        entropy, nested, neighbours, counts, product, wide, extended, greatest,
+        integral, kahan})
     for (volatile int Count : {3, 13, 64, 93, 1003})
       std::printf("%a\n", Loop(X, Y, Z, Count));
 }
