@@ -135,13 +135,13 @@ void __fpsentry_register_unit(fpsentry::Unit *U);
 /// Names a relocatable device unit, which any device module may hold.
 void __fpsentry_register_device_unit(const char *Symbol);
 /// These two give a way to a file's device module, which code without hooks may
-/// launch from: one of its kernels, or the host's symbols for its DeviceState
-/// and Unit. \p Kernel is null for relocatable code that has none, and \p Unit
-/// may be if it is the module's only one.
+/// launch from. \p Kernel is null for relocatable code that has none.
 void __fpsentry_register_kernel(const fpsentry::CudaRuntime *Runtime,
                                 const void *Kernel);
+/// It takes one of two symbols of the host: the DeviceState's, or that of a
+/// variable with the addresses of the DeviceState and of the file's Unit.
 void __fpsentry_register_variables(const fpsentry::CudaRuntime *Runtime,
-                                   const void *State, const void *Unit);
+                                   const void *State, const void *Addresses);
 /// Tells reports of a file that was built without checks.
 void __fpsentry_register_unchecked(const char *Message);
 

@@ -27,6 +27,14 @@ static bool retainPrimary(int Device, void *&Handle) {
          IsActive != 0 && Cuda.DevicePrimaryCtxRetain(&Handle, Device) == 0;
 }
 
+/// A context stays current after a reset, and the driver need not refuse its
+/// id.
+static bool isCurrentDestroyed() {
+  constexpr int InvalidContext = 201, ContextIsDestroyed = 709;
+  int Error = Transfer().error();
+  return Error == InvalidContext || Error == ContextIsDestroyed;
+}
+
 static Context *contextWith(unsigned long long Id) {
   for (Context &C : Contexts)
     if (C.Id == Id)
@@ -47,6 +55,8 @@ Context *currentContext() {
     New.IsPrimary = Primary == Current;
     Cuda.DevicePrimaryCtxRelease(New.Device);
   }
+  if (!New.IsPrimary && isCurrentDestroyed())
+    return nullptr;
   DeviceLock Lock;
   Context *Known = contextWith(New.Id);
   return Known ? Known : &Contexts.add(New);

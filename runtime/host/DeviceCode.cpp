@@ -12,15 +12,14 @@ namespace fpsentry::host {
 struct DeviceCode {
   DeviceCode *Next;
   const CudaRuntime *Runtime;
-  /// Either a kernel or the variables lead to the module. Relocatable code may
-  /// have neither.
-  const void *Kernel, *State, *Unit;
+  /// One of these leads to the module. Relocatable code may have none.
+  const void *Kernel, *State, *Addresses;
   const void *Object;
   /// The device lock guards these. A user is calling into the library.
   bool IsGone;
   unsigned Users;
 
-  bool leadsToModule() const { return Kernel || State; }
+  bool leadsToModule() const { return Kernel || State || Addresses; }
 };
 
 static constexpr useconds_t Millisecond = 1000;
@@ -54,14 +53,18 @@ static int attachByKernel(const DeviceCode &Code, Context &Current) {
 }
 
 static int attachByVariables(const DeviceCode &Code, Context &Current) {
-  void *State = nullptr, *Unit = nullptr;
-  int Error = Code.Runtime->GetSymbolAddress(&State, Code.State);
-  if (Error == 0 && Code.Unit)
-    Error = Code.Runtime->GetSymbolAddress(&Unit, Code.Unit);
-  if (Error == 0)
-    moduleAt(Current.Modules, reinterpret_cast<uint64_t>(State), Code.Object)
-        .attach(reinterpret_cast<uint64_t>(Unit));
-  return Error;
+  void *Variable = nullptr;
+  if (int Error = Code.Runtime->GetSymbolAddress(
+          &Variable, Code.State ? Code.State : Code.Addresses))
+    return Error;
+  struct {
+    uint64_t State, Unit;
+  } Found{reinterpret_cast<uint64_t>(Variable), 0};
+  if (!Code.State)
+    if (Transfer Copy; !Copy.read(&Found, Found.State, sizeof Found))
+      return Copy.error();
+  moduleAt(Current.Modules, Found.State, Code.Object).attach(Found.Unit);
+  return 0;
 }
 
 /// Returns zero or CUDA's error.
@@ -193,6 +196,6 @@ void __fpsentry_register_kernel(const CudaRuntime *Runtime,
 }
 
 void __fpsentry_register_variables(const CudaRuntime *Runtime,
-                                   const void *State, const void *Unit) {
-  host::add({nullptr, Runtime, nullptr, State, Unit, nullptr, false, 0});
+                                   const void *State, const void *Addresses) {
+  host::add({nullptr, Runtime, nullptr, State, Addresses, nullptr, false, 0});
 }

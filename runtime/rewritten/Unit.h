@@ -32,7 +32,7 @@ void __fpsentry_check(void *Unit, void *Run, const void *Buffer);
 void __fpsentry_register_unit(void *Unit);
 void __fpsentry_register_device_unit(const char *Symbol);
 void __fpsentry_register_variables(const void *Runtime, const void *State,
-                                   const void *Unit);
+                                   const void *Addresses);
 void __fpsentry_after_synchronize();
 void __fpsentry_before_reset();
 void __fpsentry_before_module_load();
@@ -56,6 +56,12 @@ __FPSENTRY_SHOWN void *__FPSENTRY_UNIT[3] = {__fpsentry_device_table,
 __FPSENTRY_SHOWN __fpsentry_state __fpsentry_device = {0, 0, __FPSENTRY_UNIT};
 __FPSENTRY_SHOWN unsigned long long __fpsentry_device_grids[1024] = {};
 }
+
+#ifdef __NVCC__
+// In relocatable code, libraries share the host's symbols for those variables.
+static __device__ __attribute__((used)) void *__fpsentry_addresses[2] = {
+    &__fpsentry_device, __FPSENTRY_UNIT};
+#endif
 
 // A kernel starts with this. Under Clang the lower pass does the same.
 #if defined(__NVCC__) && defined(__CUDA_ARCH__)
@@ -101,8 +107,7 @@ __attribute__((constructor(101))) void registerUnit() {
   __fpsentry_register_device_unit(__FPSENTRY_NAME(__FPSENTRY_UNIT));
 #endif
 #if defined(__NVCC__) && defined(__CUDACC__)
-  __fpsentry_register_variables(__fpsentry_cuda, &__fpsentry_device,
-                                __FPSENTRY_UNIT);
+  __fpsentry_register_variables(__fpsentry_cuda, nullptr, __fpsentry_addresses);
 #endif
 }
 
