@@ -8,6 +8,7 @@ target_link_libraries(fpsentry-common PUBLIC fpsentry-match)
 add_subdirectory(fusion)
 add_subdirectory(check)
 add_subdirectory(cpu)
+add_subdirectory(registers)
 
 # Every pass is in this one module, so that a process that loads both plugins
 # registers each option once. LLVM's symbols come from that process.

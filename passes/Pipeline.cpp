@@ -8,6 +8,7 @@
 #include "passes/check/Lower.h"
 #include "passes/check/Mark.h"
 #include "passes/check/Markers.h"
+#include "passes/check/Registers.h"
 #include "passes/check/SharedCopies.h"
 #include "passes/check/Surroundings.h"
 #include "passes/check/Table.h"
@@ -16,6 +17,7 @@
 #include "passes/common/Options.h"
 #include "passes/common/Versions.h"
 #include "passes/cpu/Retarget.h"
+#include "passes/fusion/PlainBuild.h"
 #include "passes/fusion/Plan.h"
 #include "passes/match/Passes.h"
 
@@ -75,6 +77,7 @@ namespace {
 /// What the passes of one PassBuilder share.
 struct Shared {
   fusion::Plan Fusion;
+  RegisterFit Registers;
   /// The pipeline that is being put together is that of a plain build.
   bool BuildsPlain = false;
   bool HasVectoriser = false;
@@ -110,7 +113,7 @@ struct LowerPass : PassInfoMixin<LowerPass> {
   static bool isRequired() { return true; }
 
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &) const {
-    bool Changed = lowerModule(M, State->Fusion);
+    bool Changed = lowerModule(M, State->Fusion, State->Registers);
     if (Changed) {
       separateSharedCopies(M, variantOf(M));
       exportKernelProperties(M);
@@ -188,6 +191,19 @@ struct MatchPass : PassInfoMixin<MatchPass> {
 
 } // namespace
 
+/// \p Optimise is what a plain build does to \p M. It runs on one copy at most.
+static void learnFromPlainBuild(Module &M, Shared &State,
+                                function_ref<void(Module &)> Optimise,
+                                CodeGenOptLevel Level) {
+  auto Build = [&](Module &Copy) {
+    Optimise(Copy);
+    State.Registers.measure(M, Copy, Level);
+  };
+  State.Fusion.learn(M, Build, Level);
+  if (State.Registers.wantsPlainBuild(M))
+    Build(fusion::PlainBuild(M).module());
+}
+
 static bool addPassNamed(StringRef Name, ModulePassManager &Passes,
                          const std::shared_ptr<Shared> &State) {
   StringRef Tag = Name;
@@ -201,7 +217,7 @@ static bool addPassNamed(StringRef Name, ModulePassManager &Passes,
   bool Lowers = Name == "fpsentry" || Name == LowerPass::name();
   // With both at once no optimiser comes between, but a back end comes after.
   MarkPass::Hook Learn = [State](Module &M, ModuleAnalysisManager &) {
-    State->Fusion.learn(M, [](Module &) {}, CodeGenOptLevel::Default);
+    learnFromPlainBuild(M, *State, [](Module &) {}, CodeGenOptLevel::Default);
   };
   if (Marks)
     Passes.addPass(MarkPass(Lowers ? Learn : nullptr));
@@ -239,8 +255,8 @@ void fpsentry::registerPasses(PassBuilder &Builder) {
           return;
         MarkPass::Hook Learn = [=, &Builder](Module &M,
                                              ModuleAnalysisManager &Analyses) {
-          State->Fusion.learn(
-              M,
+          learnFromPlainBuild(
+              M, *State,
               [&](Module &Copy) {
                 optimisePlain(Copy, Builder, *State, Level, Analyses);
               },

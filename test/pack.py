@@ -39,6 +39,7 @@ BUILDS = {
     # Each copy of the static CUDA runtime adds to the bundle.
     "nvcc-rdc": ["-O2", "-rdc=true", "-cudart=shared"],
 }
+BENCHMARKS = ["device.cu", "heavy.cu"]
 BENCHMARK_BUILDS = ["clang-O2", "nvcc"]
 Words = list[str | Path]
 
@@ -182,9 +183,10 @@ class Packer:
                 for build in args.builds
             ]
             benchmarks = [
-                pool.submit(self.benchmark, args.benchmark.resolve(), build)
+                pool.submit(self.benchmark, source.resolve(), build)
+                for source in args.benchmark
                 for build in args.builds
-                if args.benchmark and build in BENCHMARK_BUILDS
+                if build in BENCHMARK_BUILDS
             ]
             try:
                 contents = {
@@ -209,7 +211,13 @@ def parse_arguments() -> argparse.Namespace:
     add("--device", choices=["gpu", "cpu"], default="gpu")
     add("--arch", default="sm_90")
     add("--builds", help=f"some of {','.join(BUILDS)}")
-    add("--benchmark", type=Path, help="default, with no sources: the GPU's")
+    add(
+        "--benchmark",
+        type=Path,
+        action="append",
+        default=[],
+        help="default, with no sources: the GPU's",
+    )
     add("-j", "--jobs", type=int, default=len(os.sched_getaffinity(0)))
     args = parser.parse_args()
     known = [b for b in BUILDS if args.device == "gpu" or "nvcc" not in b]
@@ -220,9 +228,9 @@ def parse_arguments() -> argparse.Namespace:
         args.sources = sorted(
             [*TESTS.glob("gpu/*.cu"), *TESTS.glob("cases/*.cu")]
         )
-        args.benchmark = TESTS / "bench" / "Inputs" / "device.cu"
-    for path in [*args.sources, args.benchmark, args.build / "bin/fpsentry"]:
-        if path and not path.is_file():
+        args.benchmark = [TESTS / "bench" / "Inputs" / f for f in BENCHMARKS]
+    for path in [*args.sources, *args.benchmark, args.build / "bin/fpsentry"]:
+        if not path.is_file():
             parser.error(f"there is no {path}")
     return args
 

@@ -2,12 +2,14 @@
 
 A test passes if its findings are its marks, and its plain and checked builds
 print the same. What they print includes a digest of the bits that each
-cudaMemcpy brings to the host.
+cudaMemcpy brings to the host. A kernel must allow blocks as large as the plain
+build's.
 """
 
 import argparse
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -45,6 +47,11 @@ def start(folder: Path, line: str, logs: str) -> Done:
     )
 
 
+def largest_blocks(done: Done) -> dict[str, int]:
+    found = re.findall(r"^largest block of (.*): (\d+)$", done.stderr, re.M)
+    return {name: int(threads) for name, threads in found}
+
+
 def faults_of_run(
     folder: Path, line: str, logs: str, untested: set[str]
 ) -> Iterator[str]:
@@ -62,6 +69,9 @@ def faults_of_run(
     for side, done in (("plain", plain), ("checked", checked)):
         if done.returncode != 0:
             yield f"{side} '{line}': status {done.returncode}\n{done.stderr}"
+    for name, wanted in largest_blocks(plain).items():
+        if (threads := largest_blocks(checked).get(name, 0)) < wanted:
+            yield f"{name} allows {threads} threads in a block, not {wanted}"
     if not plain.stdout:
         yield f"plain '{line}' printed no results"
     elif plain.stdout != checked.stdout:

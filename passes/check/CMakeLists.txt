@@ -2,6 +2,7 @@ add_library(fpsentry-check STATIC
   Accumulators.cpp
   Catalogue.cpp
   Cloning.cpp
+  ColdRegions.cpp
   ColdSide.cpp
   Conditions.cpp
   Errno.cpp
@@ -14,6 +15,7 @@ add_library(fpsentry-check STATIC
   Lanes.cpp
   Launches.cpp
   Library.cpp
+  Liveness.cpp
   Loops.cpp
   Lower.cpp
   Mark.cpp
@@ -25,6 +27,7 @@ add_library(fpsentry-check STATIC
   Operand.cpp
   Operation.cpp
   Operations.cpp
+  Parking.cpp
   Recipe.cpp
   Recompute.cpp
   Recurrences.cpp
@@ -37,6 +40,7 @@ add_library(fpsentry-check STATIC
   Runtime.cpp
   Selecting.cpp
   SharedCopies.cpp
+  ShortRuns.cpp
   Sites.cpp
   Spelling.cpp
   StandIns.cpp
@@ -46,7 +50,7 @@ add_library(fpsentry-check STATIC
   TrapSetup.cpp
   Watched.cpp
   Widths.cpp)
-target_link_libraries(fpsentry-check PUBLIC fpsentry-fusion)
+target_link_libraries(fpsentry-check PUBLIC fpsentry-fusion fpsentry-registers)
 
 fpsentry_embed_bitcode(fpsentry-check DeviceRuntime
   SOURCE ${PROJECT_SOURCE_DIR}/runtime/device/Record.cpp

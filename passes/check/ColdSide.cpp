@@ -1,6 +1,7 @@
 #include "passes/check/ColdSide.h"
 
 #include "fpsentry/RuntimeABI.h"
+#include "passes/check/ColdRegions.h"
 #include "passes/check/InlineTest.h"
 #include "passes/check/NanFilter.h"
 #include "passes/check/Runtime.h"
@@ -93,6 +94,8 @@ void ColdSide::addBuffer(Function &F) {
   Buffer = IRBuilder<>(&Entry, Entry.begin())
                .CreateAlloca(Type::getInt8Ty(F.getContext()));
   Buffer->setAlignment(Align(BufferAlignment));
+  if (isDevice(*F.getParent()))
+    tagColdBuffer(*Buffer);
   // What the optimiser inferred from the markers does not hold for a call.
   for (Attribute::AttrKind Kind :
        {Attribute::Memory, Attribute::NoSync, Attribute::NoFree})
@@ -123,6 +126,8 @@ void ColdSide::emit(const Run &R, Value *Fires, Constant *Unit) {
   MDNode *Unlikely = MDBuilder(M.getContext()).createUnlikelyBranchWeights();
   IRBuilder<> B(
       SplitBlockAndInsertIfThen(Fires, R.End->getIterator(), false, Unlikely));
+  if (isDevice(M))
+    tagColdBranch(*Hot.getTerminator());
   Recomputer Again(B, Hot, Values);
   Instruction *Jump = &*B.GetInsertPoint();
   if (!IsStrict && !F.hasOptNone() && !isa<Constant>(Fires)) {

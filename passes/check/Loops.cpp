@@ -5,10 +5,10 @@
 #include "passes/check/Markers.h"
 #include "passes/check/Narrowing.h"
 #include "passes/check/Reductions.h"
-#include "passes/check/Registers.h"
 #include "passes/check/Repeatable.h"
 #include "passes/check/Replay.h"
 #include "passes/check/Runtime.h"
+#include "passes/check/ShortRuns.h"
 #include "passes/check/Widths.h"
 
 #include "llvm/Analysis/LoopInfo.h"
@@ -153,7 +153,6 @@ bool prepareLoops(Function &F, const LoopVectorizeOptions &Options,
   std::vector<StoredTable> Tables = pendingTables(*F.getParent());
   if (Tables.empty())
     return false;
-  noteRegisters(F);
   bool Changed = guardFoldedSums(F, Tables);
   SmallVector<Loop *> Loops = markedLoopsOf(F, Analyses);
   if (Loops.empty())
@@ -162,7 +161,8 @@ bool prepareLoops(Function &F, const LoopVectorizeOptions &Options,
   SmallVector<Loop *> Replayed;
   for (Loop *L : Loops) {
     keepParallel(*L);
-    if (suitsReplay(*L, Tables) && isRepeatable(*L, Analyses))
+    if (suitsReplay(*L, Tables) && isRepeatable(*L, Analyses) &&
+        hasRoomToReplay(*L))
       Replayed.push_back(L);
     else if (!isDevice(*F.getParent()))
       prepareInPlace(*L, Analyses.getResult<ScalarEvolutionAnalysis>(F));

@@ -47,27 +47,36 @@ static void lowerFunction(Function &F, ArrayRef<StoredTable> Tables,
   Values.eraseUnused();
 }
 
-bool lowerModule(Module &M, fusion::Plan &Fusion) {
+static void lower(Module &M, fusion::Plan &Fusion) {
   std::vector<StoredTable> Tables = pendingTables(M);
-  if (Tables.empty())
-    return false;
   SmallVector<Constant *> Units = map_to_vector(
       Tables, [&](const StoredTable &Table) { return addUnit(M, Table); });
-  bool IsDevice = isDevice(M);
-  if (IsDevice)
-    limitRegisters(M, /*IsRelocatable=*/!relocatableName(M).empty());
   for (Function &F : M)
     lowerFunction(F, Tables, Units, Fusion);
   Fusion.finish(M);
   clearPendingTables(M);
   removeMarkerDeclarations(M);
-  if (IsDevice) {
+  if (isDevice(M)) {
     fillGridTable(M);
     linkDeviceRuntime(M);
   } else {
     hookCudaCalls(M);
     hookTrapSetup(M);
   }
+}
+
+bool lowerModule(Module &M, fusion::Plan &Fusion, RegisterFit &Registers) {
+  if (pendingTables(M).empty())
+    return false;
+  if (!isDevice(M)) {
+    lower(M, Fusion);
+    return true;
+  }
+  Registers.lower(M, [&](Module &Given) {
+    // What was learnt is tied to the instructions of M.
+    fusion::Plan Usual;
+    lower(Given, &Given == &M ? Fusion : Usual);
+  });
   return true;
 }
 

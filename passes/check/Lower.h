@@ -11,12 +11,13 @@ class Module;
 
 namespace fpsentry {
 
+class RegisterFit;
 namespace fusion {
 class Plan;
 } // namespace fusion
 
 /// False if \p M is not marked, or was lowered already.
-bool lowerModule(llvm::Module &M, fusion::Plan &Fusion);
+bool lowerModule(llvm::Module &M, fusion::Plan &Fusion, RegisterFit &Registers);
 
 } // namespace fpsentry
 

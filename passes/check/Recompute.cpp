@@ -12,7 +12,7 @@ using namespace llvm;
 
 namespace fpsentry {
 
-static bool isCheap(const Instruction &I) {
+bool isCheapToRepeat(const Instruction &I) {
   return isa<GetElementPtrInst, ExtractElementInst, InsertElementInst,
              ShuffleVectorInst, FPExtInst, FPTruncInst, BitCastInst>(I) ||
          is_contained({"fadd", "fsub", "fmul", "fneg", "fabs", "fma", "fmuladd",
@@ -81,7 +81,7 @@ Recomputer::Recomputer(IRBuilderBase &B, BasicBlock &Hot,
     if (OnlyStandIns || I.isUsedOutsideOfBlock(&Hot))
       continue;
     const auto *Load = dyn_cast<LoadInst>(&I);
-    if (Load ? canReload(*Load, Writes) : isCheap(I))
+    if (Load ? canReload(*Load, Writes) : isCheapToRepeat(I))
       Repeatable.insert(&I);
   }
 }

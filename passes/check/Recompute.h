@@ -10,6 +10,8 @@
 
 namespace fpsentry {
 
+bool isCheapToRepeat(const llvm::Instruction &I);
+
 class Recomputer {
 public:
   /// \p Hot is the block that ends in the run's test.

@@ -1,120 +1,202 @@
 #include "passes/check/Registers.h"
 
+#include "passes/check/ColdRegions.h"
 #include "passes/check/Markers.h"
+#include "passes/check/Parking.h"
+#include "passes/check/Runtime.h"
+#include "passes/check/ShortRuns.h"
 #include "passes/common/Versions.h"
+#include "passes/cpu/Retarget.h"
+#include "passes/fusion/PlainBuild.h"
+#include "passes/registers/ClangDriver.h"
+#include "passes/registers/Fit.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Analysis/ValueTracking.h"
-#include "llvm/IR/CFG.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Target/TargetMachine.h"
 
 using namespace llvm;
 
 namespace fpsentry {
 
-/// The most registers that still allow blocks of 1,024 threads, of 896, and so
-/// on. A count between two of them allows no more threads than the greater.
-static constexpr unsigned Steps[] = {64, 72, 80, 96, 128, 168};
+using registers::Treatment;
+using registers::Treatments;
 
-static constexpr StringLiteral LeastAttribute = "fpsentry-least-registers";
-
-/// Only numbers count, since ptxas can make an address or a parameter again.
-static unsigned registersFor(const Value &V) {
-  const auto *Load = dyn_cast<LoadInst>(&V);
-  if (!isa<Instruction>(V) || !V.getType()->isFPOrFPVectorTy() ||
-      (Load && isa<Constant>(Load->getPointerOperand())))
-    return 0;
-  if (const auto *Parameter = Load ? dyn_cast<Argument>(getUnderlyingObject(
-                                         Load->getPointerOperand()))
-                                   : nullptr;
-      Parameter && Parameter->hasByValAttr())
-    return 0;
-  return V.getType()->getPrimitiveSizeInBits() / 32;
+/// As the back end spells it.
+static std::string ptxNameOf(const Function &F) {
+  std::string Name;
+  for (char C : F.getName())
+    Name += isAlnum(C) || C == '_' || C == '$' ? StringRef(&C, 1) : "_$_";
+  return Name;
 }
 
-/// The most registers that hold numbers from one block to the next. Within a
-/// block ptxas chooses its own order, so this errs on the low side.
-static unsigned leastRegisters(const Function &F) {
-  DenseMap<const BasicBlock *, unsigned> LiveIn;
-  for (const Instruction &I : instructions(F)) {
-    unsigned Size = registersFor(I);
-    if (Size == 0)
-      continue;
-    SmallSetVector<const BasicBlock *, 8> Blocks;
-    auto Reach = [&](const BasicBlock *Block) {
-      if (Block != I.getParent())
-        Blocks.insert(Block);
-    };
-    for (const Use &U : I.uses()) {
-      const auto *User = cast<Instruction>(U.getUser());
-      const auto *Phi = dyn_cast<PHINode>(User);
-      if (!isMarker(*User))
-        Reach(Phi ? Phi->getIncomingBlock(U) : User->getParent());
-    }
-    for (size_t Next = 0; Next < Blocks.size(); ++Next)
-      for_each(predecessors(Blocks[Next]), Reach);
-    if (isa<PHINode>(I))
-      Blocks.insert(I.getParent());
-    for (const BasicBlock *Block : Blocks)
-      LiveIn[Block] += Size;
+/// Uses up \p M.
+static std::string ptxOf(Module &M, CodeGenOptLevel Level) {
+  std::unique_ptr<TargetMachine> Target = fusion::createTargetMachine(M, Level);
+  SmallString<0> Text;
+  raw_svector_ostream OS(Text);
+  legacy::PassManager Passes;
+  Passes.add(new TargetLibraryInfoWrapperPass(Triple(M.getTargetTriple())));
+  if (Target && !Target->addPassesToEmitFile(Passes, OS, nullptr,
+                                             CodeGenFileType::AssemblyFile))
+    Passes.run(M);
+  return Text.str().str();
+}
+
+namespace {
+/// What a function may call, itself or through others.
+struct Reach {
+  explicit Reach(Function &Root) {
+    add(Root);
+    for (size_t Next = 0; Next < Callees.size(); ++Next)
+      add(*Callees[Next]);
   }
-  unsigned Most = 0;
-  for (unsigned Count : make_second_range(LiveIn))
-    Most = std::max(Most, Count);
-  return Most;
+
+  void add(Function &Caller) {
+    for (Instruction &I : instructions(Caller)) {
+      auto *Call = dyn_cast<CallBase>(&I);
+      Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+      if (Callee && !Callee->isDeclaration())
+        Callees.insert(Callee);
+      CallsOtherFile |= Callee && Callee->isDeclaration() && !isLeaf(*Callee);
+      CallsPointer |= Call && Call->isIndirectCall();
+    }
+  }
+
+  static bool isLeaf(const Function &Declared) {
+    return Declared.isIntrinsic() ||
+           Declared.getName().starts_with("__fpsentry") ||
+           is_contained({"vprintf", "__assertfail", "malloc", "free"},
+                        Declared.getName());
+  }
+
+  SetVector<Function *> Callees;
+  bool CallsOtherFile = false, CallsPointer = false;
+};
+} // namespace
+
+static bool isRecursive(Function &F) {
+  Reach From(F);
+  return !isCudaKernel(F) && (From.Callees.contains(&F) ||
+                              (From.CallsPointer && F.hasAddressTaken()));
 }
 
-static SetVector<Function *> functionsThatReachMarkers(Module &M) {
+/// The functions whose frames may be on a stack of any depth. A thread's stack
+/// has a fixed size then, and otherwise gets the size that it needs.
+static SetVector<Function *> aboveRecursion(Module &M) {
   SetVector<Function *> Found;
   for (Function &F : M)
-    if (any_of(instructions(F),
-               [](const Instruction &I) { return isMarker(I); }))
+    if (Reach From(F);
+        From.CallsOtherFile || From.CallsPointer || From.Callees.contains(&F))
       Found.insert(&F);
-  for (size_t Next = 0; Next < Found.size(); ++Next) {
-    Function *Callee = Found[Next];
-    // Any kernel may call it through a pointer.
-    if (Callee->getCallingConv() != CallingConv::PTX_Kernel &&
-        Callee->hasAddressTaken()) {
-      insertAll(Found, make_pointer_range(M));
-      break;
-    }
-    for (User *U : Callee->users())
+  for (size_t Next = 0; Next < Found.size(); ++Next)
+    for (User *U : Found[Next]->users())
       if (auto *Call = dyn_cast<CallBase>(U))
         Found.insert(Call->getFunction());
-  }
   return Found;
 }
 
-void noteRegisters(Function &F) {
-  if (F.getCallingConv() == CallingConv::PTX_Kernel)
-    F.addFnAttr(LeastAttribute, utostr(leastRegisters(F)));
+bool RegisterFit::wantsPlainBuild(const Module &M) const {
+  return !IsMeasured && isDevice(M) && !M.empty() &&
+         none_of(M, [](const Function &F) {
+           return F.hasFnAttribute(cpu::CpuBuildAttribute);
+         });
 }
 
-/// In relocatable code a function has its own count of registers, and the
-/// linker refuses a kernel whose limit that exceeds.
-static bool callsFunction(const Function &F) {
-  return any_of(instructions(F), [](const Instruction &I) {
-    const auto *Call = dyn_cast<CallBase>(&I);
-    return Call && !isa<IntrinsicInst>(Call) && !Call->isInlineAsm();
-  });
-}
-
-void limitRegisters(Module &M, bool IsRelocatable) {
-  for (Function *F : functionsThatReachMarkers(M)) {
-    if (F->getCallingConv() != CallingConv::PTX_Kernel || F->isDeclaration() ||
-        F->hasFnAttribute("nvvm.maxntid") ||
-        F->hasFnAttribute("nvvm.reqntid") ||
-        F->hasFnAttribute("nvvm.maxnreg") ||
-        (IsRelocatable && callsFunction(*F)))
+/// A function with no budget shares the registers of its callers.
+static void shareOutRoom(Module &M, const registers::Budgets &Allowed) {
+  for (Function &F : M) {
+    auto Found = Allowed.find(ptxNameOf(F));
+    if (Found == Allowed.end())
       continue;
-    if (const unsigned *Limit = lower_bound(
-            Steps, F->getFnAttributeAsParsedInteger(LeastAttribute));
-        Limit != std::end(Steps))
-      F->addFnAttr("nvvm.maxnreg", utostr(*Limit));
+    unsigned Spare = Found->second.Limit - Found->second.Plain;
+    setRoom(F, Room{Spare, Found->second.Limit});
+    for (Function *Callee : Reach(F).Callees)
+      if (std::optional<Room> Before = roomOf(*Callee);
+          !Allowed.contains(ptxNameOf(*Callee)) &&
+          (!Before || Before->Spare > Spare))
+        setRoom(*Callee, Room{Spare, 0});
   }
+}
+
+void RegisterFit::measure(Module &M, const Module &Plain,
+                          CodeGenOptLevel Level) {
+  if (!wantsPlainBuild(M))
+    return;
+  IsMeasured = true;
+  this->Level = Level;
+  std::string Ptx = ptxOf(fusion::PlainBuild(Plain).module(), Level);
+  StringRef Architecture =
+      StringRef(Ptx).split("\n.target ").second.take_until([](char C) {
+        return C == ',' || isSpace(C);
+      });
+  Assembler = registers::ptxasOfDriver(Architecture);
+  MayBeInlined = !Assembler;
+  if (!Assembler)
+    Assembler =
+        registers::defaultPtxas(Architecture, !relocatableName(M).empty());
+  if (Assembler)
+    Allowed = registers::budgetsOf(Ptx, *Assembler);
+  shareOutRoom(M, Allowed);
+}
+
+static void limit(Function &F, const Treatment &T, bool MayBeInlined) {
+  if (T.IsLocalLimit && !MayBeInlined)
+    declareInPtx(F, registers::limitPragma(T.Limit));
+  else if (isCudaKernel(F))
+    F.addFnAttr("nvvm.maxnreg", utostr(T.Limit));
+}
+
+static void lowerWith(Module &M, const Treatments &All, bool MayBeInlined,
+                      function_ref<void(Module &)> Lower) {
+  std::vector<Instruction *> Barriers;
+  for (Function &F : M) {
+    Treatment T = All.lookup(ptxNameOf(F));
+    if (T.IsSettled) {
+      F.dropAllReferences();
+      IRBuilder<>(BasicBlock::Create(M.getContext(), "", &F)).CreateRetVoid();
+    }
+    // Whatever lives across a call is saved in the frame.
+    if (isRecursive(F)) {
+      setRoom(F, Room());
+      T.Runs = registers::RunLength::Shortest;
+    }
+    shortenRuns(F, T.Runs, Barriers);
+    setRoom(F, std::nullopt);
+  }
+  Lower(M);
+  for (Instruction *I : Barriers)
+    I->eraseFromParent();
+  for (Function *F : aboveRecursion(M))
+    outlineColdRegions(*F);
+
+  for (Function &F : M) {
+    Treatment T = All.lookup(ptxNameOf(F));
+    if (T.Limit != 0)
+      limit(F, T, MayBeInlined);
+    if (T.CopiesOperands)
+      copyOperands(F);
+    if (T.Parked.Registers != 0 && !isRecursive(F))
+      parkLiveValues(F, T.Parked);
+  }
+}
+
+void RegisterFit::lower(Module &M, function_ref<void(Module &)> Lower) {
+  auto Emit = [&](const Treatments &Trial) {
+    fusion::PlainBuild Copy(M);
+    lowerWith(Copy.module(), Trial, MayBeInlined, Lower);
+    exportKernelProperties(Copy.module());
+    return ptxOf(Copy.module(), Level);
+  };
+  lowerWith(
+      M, Assembler ? registers::fit(Allowed, *Assembler, Emit) : Treatments(),
+      MayBeInlined, Lower);
+  *this = {};
 }
 
 } // namespace fpsentry

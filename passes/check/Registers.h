@@ -1,26 +1,42 @@
-// Keeps a checked kernel able to launch with the blocks that the plain one can.
-//
-// A block's threads share 65,536 registers. ptxas takes what it likes for the
-// checks unless it is told a limit, and the block size is not known until
-// launch.
+// Keeps a GPU's checked code within the registers and the stack that let it
+// build and launch as the plain code does. passes/registers/ has the rules,
+// which hold for nvcc's code too. This applies them to IR.
 
 #ifndef FPSENTRY_PASSES_CHECK_REGISTERS_H
 #define FPSENTRY_PASSES_CHECK_REGISTERS_H
 
+#include "passes/registers/Budgets.h"
+
+#include "llvm/ADT/STLFunctionalExtras.h"
+#include "llvm/Support/CodeGen.h"
+
 namespace llvm {
-class Function;
 class Module;
 } // namespace llvm
 
 namespace fpsentry {
 
-/// Records how many registers a plain build of kernel \p F is sure to take. It
-/// has to come before anything that makes values live for longer.
-void noteRegisters(llvm::Function &F);
+class RegisterFit {
+public:
+  /// Whether \p M is for a GPU, has code, and has not been measured yet.
+  bool wantsPlainBuild(const llvm::Module &M) const;
+  /// \p M has no markers yet, and \p Plain is what the optimiser makes of it
+  /// so.
+  void measure(llvm::Module &M, const llvm::Module &Plain,
+               llvm::CodeGenOptLevel Level);
 
-/// Limits each kernel that reaches a marker and has no launch bounds: to the 64
-/// registers that allow any block, unless its own numbers alone take more.
-void limitRegisters(llvm::Module &M, bool IsRelocatable);
+  /// Has \p Lower lower copies of the device module \p M, for trials, and then
+  /// that itself.
+  void lower(llvm::Module &M, llvm::function_ref<void(llvm::Module &)> Lower);
+
+private:
+  bool IsMeasured = false;
+  llvm::CodeGenOptLevel Level = llvm::CodeGenOptLevel::Default;
+  std::optional<registers::Ptxas> Assembler;
+  /// Clang's driver runs no ptxas on it, so it may yet be linked as bitcode.
+  bool MayBeInlined = false;
+  registers::Budgets Allowed;
+};
 
 } // namespace fpsentry
 

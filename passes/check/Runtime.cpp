@@ -155,6 +155,22 @@ static void findStateInLocalMemory(Function &Step) {
                            [&](Use &U) { return U.getUser() != Local; });
 }
 
+/// ptxas would hold a constant argument in registers all through the kernel.
+static void bindToOnlyUnit(Function &Check) {
+  SmallPtrSet<Value *, 2> Units;
+  for (User *U : Check.users())
+    Units.insert(cast<CallBase>(U)->getArgOperand(0));
+  if (Units.size() != 1 || !isa<Constant>(*Units.begin()))
+    return;
+  Argument &Unit = *Check.getArg(0);
+  Unit.replaceAllUsesWith(*Units.begin());
+  Check.removeParamAttr(0, Attribute::NoUndef);
+  for (User *U : Check.users()) {
+    cast<CallBase>(U)->removeParamAttr(0, Attribute::NoUndef);
+    cast<CallBase>(U)->setArgOperand(0, PoisonValue::get(Unit.getType()));
+  }
+}
+
 void linkDeviceRuntime(Module &M) {
   if (!M.getFunction(DeviceCheck))
     return;
@@ -188,6 +204,7 @@ void linkDeviceRuntime(Module &M) {
   // This puts the list last again. NVPTX emits the variables that come after a
   // list which names them in an order that differs from run to run.
   appendToCompilerUsed(M, {});
+  bindToOnlyUnit(*M.getFunction(DeviceCheck));
 }
 
 } // namespace fpsentry

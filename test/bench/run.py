@@ -19,7 +19,8 @@ from turns import TURNS, compare, show
 INPUTS = Path(__file__).resolve().parent / "Inputs"
 LEVELS = [["-O2"], ["-O3", "-march=native"]]
 HOST = [INPUTS / "host.cpp", "-pthread", "-fopenmp-simd"]
-DEVICE = [INPUTS / "device.cu", "-O3", "--cuda-gpu-arch=sm_90"]
+KERNELS = {"cuda": INPUTS / "device.cu", "heavy cuda": INPUTS / "heavy.cu"}
+DEVICE = ["-O3", "--cuda-gpu-arch=sm_90"]
 
 
 class Bench:
@@ -63,7 +64,7 @@ class Bench:
     def compile(self):
         sources = {"host": HOST + ["-O2"]}
         if self.cuda:
-            sources["cuda"] = DEVICE
+            sources |= {name: [f, *DEVICE] for name, f in KERNELS.items()}
         ratios: dict[str, list[float]] = {}
         for name, flags in sources.items():
             job = flags + ["-c", "-o", self.folder / "object"]
@@ -77,16 +78,22 @@ class Bench:
         if not self.cuda:
             print("gpu: skipped, since this build has no CUDA toolkit")
             return
-        plain, checked = self.build(DEVICE + ["--cuda-device-only", "-S", "-w"])
-        sass.compare(plain, checked, self.cuda)
-        self.time_on_gpu("GPU", self.build(DEVICE))
+        for source in KERNELS.values():
+            flags = [source, *DEVICE]
+            to_ptx = ["--cuda-device-only", "-S", "-w"]
+            plain, checked = self.build(flags + to_ptx)
+            sass.compare(plain, checked, self.cuda)
+            self.time_on_gpu("GPU", self.build(flags))
 
     def nvcc(self):
         if not self.cuda:
             print("nvcc: skipped, since this build has no CUDA toolkit")
             return
-        nvcc = [self.cuda / "bin" / "nvcc", DEVICE[0], "-O3", "-arch=sm_90"]
+        for source in KERNELS.values():
+            nvcc = [self.cuda / "bin" / "nvcc", source, "-O3", "-arch=sm_90"]
+            self.with_nvcc(nvcc)
 
+    def with_nvcc(self, nvcc):
         job = [*nvcc, "-cubin", "-Xptxas", "-v", "-o", self.folder / "cubin"]
         plain = sass.resources(job)
         checked = sass.resources([self.tool, "cc", *job])

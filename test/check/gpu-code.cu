@@ -18,7 +18,6 @@
 // USED-NOT: Used {{3[3-9]|[4-9][0-9]|[0-9][0-9][0-9]}} registers
 
 // CHECK-LABEL: .entry tile(
-// CHECK: .maxnreg 64
 // CHECK-NOT: {{mul|add}}{{(.rn)?}}.f32
 // CHECK-COUNT-64: fma.rn.f32
 // CHECK-COUNT-4: setp.{{.*}}.f32

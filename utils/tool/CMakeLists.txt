@@ -2,6 +2,7 @@ add_subdirectory(report)
 
 add_executable(fpsentry
   CcCommand.cpp
+  Cicc.cpp
   Commands.cpp
   Compile.cpp
   CompilerArguments.cpp
@@ -17,6 +18,8 @@ add_executable(fpsentry
   NvccCoverage.cpp
   NvccSteps.cpp
   Process.cpp
+  PtxFlow.cpp
+  PtxTreatment.cpp
   ReportCommand.cpp
   RewriteCommand.cpp
   RunCommand.cpp

@@ -1,6 +1,7 @@
 // One binary for all commands. Under the names fpsentry-clang and
 // fpsentry-clang++ it is a compiler.
 
+#include "utils/tool/Cicc.h"
 #include "utils/tool/Commands.h"
 #include "utils/tool/Compile.h"
 
@@ -43,6 +44,8 @@ static Expected<int> dispatch(StringRef Program, Arguments Args) {
     return wrapperCommand({llvmProgram("clang")}, Args);
   if (Program == "fpsentry-clang++")
     return wrapperCommand({llvmProgram("clang++")}, Args);
+  if (Program == "cicc")
+    return ciccCommand(Args);
   if (Args.empty())
     return createStringError("no command given; 'fpsentry --help' lists them");
 

@@ -1,5 +1,6 @@
 #include "utils/tool/Nvcc.h"
 
+#include "utils/tool/Cicc.h"
 #include "utils/tool/Compile.h"
 #include "utils/tool/NvccCoverage.h"
 #include "utils/tool/Process.h"
@@ -115,8 +116,8 @@ static bool isRegisterLimit(StringRef Word) {
          Word.ltrim('-').split('=').first == "maxrregcount";
 }
 
-/// Checks take registers, and a block that needs too many does not launch.
-/// ptxas ignores this limit for a kernel that has launch bounds.
+/// Under -dlto there is no PTX to fit, so all kernels get one limit that allows
+/// any block. ptxas ignores this limit for a kernel that has launch bounds.
 static void limitRegisters(Flags &Words, const Steps &Plan, unsigned Needed) {
   if (Plan.RegisterLimit <= Needed)
     return;
@@ -203,7 +204,11 @@ static Expected<int> build(Flags Command, Flags Words, Steps Plan,
         Words, Flags{"-Xcompiler",
                      asOneValue("-iquote" + (Folder.empty() ? "." : Folder))});
   }
-  limitRegisters(Words, Plan, Registers);
+  if (Plan.OptimisesAtLink)
+    limitRegisters(Words, Plan, Registers);
+  else if (Registers != UINT_MAX)
+    if (Error E = standInForCicc(Plan.Listing, Originals, Scratch, Words))
+      return std::move(E);
   append_range(Words,
                Flags{"-Xcompiler", asOneValue("-idirafter" + includeFolder())});
   if (Plan.Links)

@@ -126,6 +126,8 @@ Expected<Steps> readSteps(StringRef Listing,
     }
     Named.insert(Words.begin(), Words.end());
   }
+  Out.OptimisesAtLink = Listing.contains(" -olto ");
+  Out.Listing = Listing;
   return Out;
 }
 

@@ -30,8 +30,10 @@ struct Steps {
   bool HasDeviceCode = false, RegistersKernels = false, IsForOptix = false;
   /// ptxas reads some PTX only to verify it.
   bool VerifiesPtx = false;
+  bool OptimisesAtLink = false;
   /// The least that the command line gives.
   unsigned RegisterLimit = UINT_MAX;
+  std::string Listing;
 };
 
 /// \p IsGiven tells the user's sources from nvcc's own files.

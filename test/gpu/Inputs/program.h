@@ -24,6 +24,14 @@ static inline void untested(const char *What) {
   fprintf(stderr, "untested: %s\n", What);
 }
 
+/// The runner fails a checked build whose answer is less than the plain one's.
+template <typename Kernel> static inline int largestBlock(const char *Name, Kernel *Function) {
+  cudaFuncAttributes Attributes;
+  OK(cudaFuncGetAttributes(&Attributes, Function));
+  fprintf(stderr, "largest block of %s: %d\n", Name, Attributes.maxThreadsPerBlock);
+  return Attributes.maxThreadsPerBlock;
+}
+
 static inline float *zeros(size_t Count) {
   float *Values = nullptr;
   OK(cudaMalloc(&Values, Count * sizeof(float)));

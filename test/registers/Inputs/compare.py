@@ -1,0 +1,51 @@
+"""compare.py PLAIN CHECKED: what `ptxas -v` or `nvlink -v` said of two builds.
+
+Fails unless each checked kernel launches in the plain one's largest block,
+spills nothing where that does not, and has at most twice its frames.
+"""
+
+import re
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+FIGURES = {
+    "registers": r"[Uu]sed (\d+) registers",
+    "frame": r"(\d+) bytes stack frame",
+    "spilled": r"(\d+) bytes spill stores",
+}
+
+
+def read(path):
+    functions: dict[str, dict[str, int]] = defaultdict(dict)
+    for part in Path(path).read_text().split("Function properties for ")[1:]:
+        for key, pattern in FIGURES.items():
+            if found := re.search(pattern, part):
+                functions[part.split()[0].strip("':")][key] = int(found[1])
+    return functions
+
+
+def largest_block(registers):
+    warps = 4 * (16384 // (32 * (-(-registers // 8) * 8)))
+    return min(32 * warps, 1024)
+
+
+def main():
+    plain, checked = map(read, sys.argv[1:])
+    faults = [] if plain else ["the plain build has no functions"]
+    for name, before in sorted(plain.items()):
+        after = checked[name]
+        print(f"{name}: {before} -> {after}")
+        if "registers" not in before:
+            if after["frame"] > 2 * before["frame"] > 0:
+                faults.append(f"the frame of {name} more than doubles")
+            continue
+        blocks = [largest_block(side["registers"]) for side in (before, after)]
+        if blocks[1] < blocks[0] and not name.startswith("bounded"):
+            faults.append(f"{name} has blocks of {blocks[1]}, not {blocks[0]}")
+        if after.get("spilled") and not before["spilled"]:
+            faults.append(f"{name} spills")
+    sys.exit("\n".join(faults) or None)
+
+
+main()
