@@ -84,7 +84,7 @@ static ArrayRef<Use> markerArguments(const Value &V) {
   return {};
 }
 
-static bool isMasked(const Instruction &Call) {
+static bool isMasked(const Value &Call) {
   return cast<CallInst>(Call).getCalledOperand()->getName().ends_with(
       MaskedSuffix);
 }
@@ -92,9 +92,11 @@ static bool isMasked(const Instruction &Call) {
 bool isMarker(const Value &V) { return !markerArguments(V).empty(); }
 
 std::optional<Marker> asMarker(Instruction &I) {
-  ArrayRef<Use> Arguments = markerArguments(I);
-  if (Arguments.empty())
-    return std::nullopt;
+  return isMarker(I) ? std::optional(markerOf(I)) : std::nullopt;
+}
+
+Marker markerOf(Value &Call) {
+  ArrayRef<Use> Arguments = markerArguments(Call);
   auto Number = [&] {
     return cast<ConstantInt>(takeFront(Arguments))->getZExtValue();
   };
@@ -103,7 +105,7 @@ std::optional<Marker> asMarker(Instruction &I) {
   };
   Marker Found{Number(), static_cast<uint32_t>(Number()), {}};
   Found.Guard = UnlessTrue(takeFront(Arguments));
-  if (isMasked(I))
+  if (isMasked(Call))
     Arguments = Arguments.drop_back();
   append_range(Found.Values, Arguments);
   return Found;

@@ -49,6 +49,8 @@ void addMarker(llvm::IRBuilderBase &B, const Marker &New);
 
 bool isMarker(const llvm::Value &V);
 std::optional<Marker> asMarker(llvm::Instruction &I);
+/// \p Call has to be one.
+Marker markerOf(llvm::Value &Call);
 
 const Site &siteOf(const Marker &M, llvm::ArrayRef<StoredTable> Tables);
 

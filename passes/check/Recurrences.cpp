@@ -73,7 +73,7 @@ static void sinkPast(Instruction &Next, PHINode &Phi,
     for (User *U : Early[Index]->users()) {
       auto *I = cast<Instruction>(U);
       if ((isa<PHINode>(I) && I->getParent() == Phi.getParent()) ||
- Dominators.dominates(&Next, I))
+          Dominators.dominates(&Next, I))
         continue;
       if (I == &Next || I->getParent() != Phi.getParent() ||
           I->isTerminator() ||

@@ -111,7 +111,7 @@ Reductions::Reductions(Loop &L, ArrayRef<StoredTable> Tables,
 bool Reductions::findStep(Instruction &Call, const Site &Where,
                           const Instructions &Cycle,
                           const DominatorTree &Dominators) {
-  Marker Held = *asMarker(Call);
+  Marker Held = markerOf(Call);
   ArrayRef<Value *> Operands = Held.Values;
   auto InCycle = [&](Value *V) {
     return Cycle.contains(dyn_cast<Instruction>(V));
@@ -268,10 +268,10 @@ static Partials restoreSteps(Function &F) {
     *Held = Operation.getOperand(isMultiplyAdd(Operation)          ? 2
                                  : Operation.getOperand(0) == Link ? 1
                                                                    : 0);
-    if (Value *Result = asMarker(*Call)->Values[0]; isa<UndefValue>(Result))
+    if (Value *Result = markerOf(*Call).Values[0]; isa<UndefValue>(Result))
       Call->replaceUsesOfWith(
           Result, IRBuilder<>(Call).CreateFPExt(&Operation, Result->getType()));
-    Results.insert({&Operation, *asMarker(*Call)});
+    Results.insert({&Operation, markerOf(*Call)});
     Results[&Operation].Guard = nullptr;
   }
   return Results;

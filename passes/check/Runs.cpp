@@ -131,9 +131,10 @@ static void addSteps(const Marker &From, Value *Mask, StandIns &Values,
 }
 
 /// A product that reached its sum through a variable has a marker of its own.
+/// So has one that the optimiser made, as of `x + x` or `x / 0.5`.
 static void findSums(Run &R, const StandIns &Values) {
   for (auto [Index, Product] : enumerate(R.Steps)) {
-    if (Product.Sum || !Product.Where->ResultIsImplied)
+    if (Product.Sum || !Product.Result)
       continue;
     const Value *Sum = Values.onlyUseOf(Product.Result);
     for (const Step &Later : drop_begin(R.Steps, Index + 1))

@@ -14,24 +14,18 @@ using namespace llvm;
 
 namespace fpsentry {
 
-static bool mayBeReordered(const Value &V) {
-  const auto *I = dyn_cast<Instruction>(&V);
-  return I &&
-         ((isa<BinaryOperator>(I) && isa<FPMathOperator>(I)) ||
-          isHorizontal(*I)) &&
-         I->hasAllowReassoc();
+static bool mayBeReordered(const Instruction &I) {
+  return isa<BinaryOperator>(I) && isa<FPMathOperator>(I) &&
+         I.hasAllowReassoc();
 }
 
 /// The vectoriser multiplies a term that comes several times by their number.
-/// That product has no flags, where one of the program's would.
+/// That product has the sum's flags or none. One of the program's is pinned.
 static bool repeatsTerm(const Value &V) {
   const auto *I = dyn_cast<BinaryOperator>(&V);
   return I && I->getOpcode() == Instruction::FMul &&
-         isa<Constant>(I->getOperand(1)) && I->getFastMathFlags().none();
-}
-
-static Marker markerOf(Value *Call) {
-  return *asMarker(*cast<Instruction>(Call));
+         isa<Constant>(I->getOperand(1)) &&
+         (I->getFastMathFlags().none() || I->hasAllowReassoc());
 }
 
 /// The marker of \p Sum, if it has just one, and that is in its block.
@@ -71,8 +65,8 @@ SumTrees::SumTrees(Function &F) : F(F) {
         continue;
       auto Parent = TreeOf.find(onlyRealUserOf(I));
       size_t Index =
-          Parent != TreeOf.end() && markerOf(Trees[Parent->second][0]).Guard ==
-                                        markerOf(Own).Guard
+          Parent != TreeOf.end() && markerOf(*Trees[Parent->second][0]).Guard ==
+                                        markerOf(*Own).Guard
               ? Parent->second
               : Trees.size();
       if (Index == Trees.size())
@@ -85,34 +79,47 @@ SumTrees::SumTrees(Function &F) : F(F) {
   erase_if(Trees, [](ArrayRef<WeakVH> Tree) { return Tree.size() == 1; });
   for (ArrayRef<WeakVH> Tree : Trees)
     for (Value *Call : Tree)
-      cast<Instruction>(markerOf(Call).Values[0])->setHasAllowReassoc(true);
+      cast<Instruction>(markerOf(*Call).Values[0])->setHasAllowReassoc(true);
 }
 
 SmallVector<Instruction *> SumTrees::roots() const {
   SmallVector<Instruction *> Roots;
   for (ArrayRef<WeakVH> Tree : Trees)
-    Roots.push_back(cast<Instruction>(markerOf(Tree[0]).Values[0]));
+    Roots.push_back(cast<Instruction>(markerOf(*Tree[0]).Values[0]));
   return Roots;
 }
 
+/// To fill a vector, the vectoriser may pass a lane through `x * 1` or `x - 0`.
+static Lanes::Lane laneOf(Value *V, unsigned Index = 0) {
+  Lanes::Lane Origin = Lanes::originOf(V, Index);
+  auto *I = dyn_cast<BinaryOperator>(Origin.first);
+  return I && I->getType()->isVectorTy() &&
+                 Lanes::originOf(I->getOperand(1), Origin.second).first ==
+                     ConstantExpr::getBinOpIdentity(
+                         I->getOpcode(), I->getType()->getScalarType(), true)
+             ? laneOf(I->getOperand(0), Origin.second)
+             : Origin;
+}
+
 static Lanes::Lane resultOf(Value *Call) {
-  return Lanes::originOf(markerOf(Call).Values[0], 0);
+  return laneOf(markerOf(*Call).Values[0]);
 }
 
 /// The lanes of each instruction that compute a tree, operands first.
 using Steps = MapVector<Instruction *, SmallSetVector<unsigned, 4>>;
 
-static void addSteps(Lanes::Lane From, const DenseSet<Lanes::Lane> &Roots,
+static void addSteps(Lanes::Lane From, function_ref<bool(Lanes::Lane)> IsTerm,
                      Steps &Found) {
   auto [V, Index] = From;
   auto *I = dyn_cast<Instruction>(V);
-  if (!(mayBeReordered(*V) || repeatsTerm(*V)) ||
+  if (!I ||
+      (I->getOpcode() != Instruction::FAdd && !isHorizontal(*I) &&
+       !repeatsTerm(*I)) ||
       (Found.contains(I) && Found[I].contains(Index)))
     return;
   auto Add = [&](unsigned Which, unsigned Lane) {
-    if (Lanes::Lane Part = Lanes::originOf(I->getOperand(Which), Lane);
-        !Roots.contains(Part))
-      addSteps(Part, Roots, Found);
+    if (Lanes::Lane Part = laneOf(I->getOperand(Which), Lane); !IsTerm(Part))
+      addSteps(Part, IsTerm, Found);
   };
   Add(0, Index);
   Add(1, Index);
@@ -120,6 +127,27 @@ static void addSteps(Lanes::Lane From, const DenseSet<Lanes::Lane> &Roots,
        isHorizontal(*I) && Lane != Lanes::widthOf(*I->getOperand(1)); ++Lane)
     Add(1, Lane);
   Found[I].insert(Index);
+}
+
+/// \p Results are those of all the function's markers. A term may be known only
+/// from there, since the optimiser can change its sign.
+static Steps stepsOf(ArrayRef<WeakVH> Tree,
+                     const DenseSet<Lanes::Lane> &Results) {
+  DenseSet<Lanes::Lane> Own, Held;
+  for (Value *Call : Tree) {
+    Own.insert(resultOf(Call));
+    for (Value *V : markerOf(*Call).Values)
+      Held.insert(laneOf(V));
+  }
+  Steps Found;
+  addSteps(
+      resultOf(Tree[0]),
+      [&](Lanes::Lane Part) {
+        return !Own.contains(Part) &&
+               (Held.contains(Part) || Results.contains(Part));
+      },
+      Found);
+  return Found;
 }
 
 static void mark(Instruction &I, ArrayRef<unsigned> Indices,
@@ -160,14 +188,15 @@ void SumTrees::markAsReordered() {
   erase_if(Trees, [](ArrayRef<WeakVH> Tree) { return !Tree[0]; });
   if (Trees.empty())
     return;
-  DenseSet<Lanes::Lane> Roots;
-  for (ArrayRef<WeakVH> Tree : Trees)
-    Roots.insert(resultOf(Tree[0]));
+  std::vector<StoredTable> Tables = pendingTables(*F.getParent());
+  DenseSet<Lanes::Lane> Results;
+  for (Instruction &I : instructions(F))
+    if (isMarker(I) && hasExplicitResult(siteOf(markerOf(I), Tables)))
+      Results.insert(resultOf(&I));
   std::vector<std::pair<ArrayRef<WeakVH>, Steps>> Reordered;
   for (ArrayRef<WeakVH> Tree : Trees) {
-    Steps Found;
-    addSteps(resultOf(Tree[0]), Roots, Found);
-    if (any_of(Tree, [&](Value *Call) {
+    Steps Found = stepsOf(Tree, Results);
+    if (!Found.empty() && any_of(Tree, [&](Value *Call) {
           auto [V, Index] = resultOf(Call);
           auto *Step = Found.find(dyn_cast<Instruction>(V));
           return Step == Found.end() || !Step->second.contains(Index);
@@ -175,15 +204,14 @@ void SumTrees::markAsReordered() {
       Reordered.emplace_back(Tree, std::move(Found));
   }
 
-  std::vector<StoredTable> Tables = pendingTables(*F.getParent());
   SmallVector<WeakTrackingVH> Released;
   for (const auto &[Tree, Found] : Reordered) {
     auto &Root = cast<Instruction>(*Tree[0]);
     IRBuilder<> B(&Root);
     for (Value *Call : reverse(Tree))
-      markProducts(markerOf(Call), siteOf(markerOf(Call), Tables),
-                   markerOf(&Root).Values[0], B);
-    ReorderedMarker New(markerOf(&Root), Tables, Root);
+      markProducts(markerOf(*Call), siteOf(markerOf(*Call), Tables),
+                   markerOf(Root).Values[0], B);
+    ReorderedMarker New(markerOf(Root), Tables, Root);
     for (const auto &[I, Indices] : Found) {
       mark(*I, Indices.getArrayRef(), New, B);
       Released.emplace_back(I);

@@ -19,7 +19,7 @@ namespace fpsentry {
 class SumTrees {
 public:
   /// Leaves `reassoc` on the trees' additions and on no other operator, so that
-  /// nothing else is reordered, and what takes their place can be told by it.
+  /// nothing else is reordered.
   explicit SumTrees(llvm::Function &F);
 
   /// The sums' totals, which have to keep a use while the markers are away.

@@ -45,6 +45,15 @@ KEEP void sideBySide(double *restrict Out, const double *V) {
   Out[1] = V[1] + V[3] + V[5]; // EXPECT: overflow count=1
 }
 
+// The sum that may be reordered shares its vectors with one that may not.
+KEEP void unlike(double *Out, double A, double B, double X) {
+  Out[0] = X + (X - B) / A;
+  Out[1] = ((X - A) - 2.0) + X / 2.0; // EXPECT: overflow op=add count=1
+}
+
+// With FMA this is 2 * A + B, which has no rounded part that could overflow.
+KEEP float doubled(float A, float B) { return A + A + B; }
+
 KEEP float cancelled(float A, float B) { return (A + B) - A; }
 
 KEEP float folded(float A) {
@@ -65,7 +74,13 @@ int main(int Count, char **Arguments) {
   sideBySide(Out, (double[]){1, 1e308, 2, 1e308 * Count, 3, 0});
   // CHECK-NEXT: {{^}}6 inf
   printf("%g %g\n", Out[0], Out[1]);
+  unlike(Out, -7 * Count, -4 * Count, -1.35e308 * Count);
+  // CHECK-NEXT: {{^}}-inf
+  printf("%g\n", Out[1]);
   // CHECK-NEXT: {{^}}3e+38 inf
   printf("%g %g\n", cancelled(L, L), folded(L));
+#ifdef __FMA__
+  printf("%g\n", doubled(L, -L));
+#endif
   return !Arguments;
 }
