@@ -27,16 +27,29 @@ static bool mayBeFused(const Value &V) {
          });
 }
 
+/// The PTX or the name that \p V calls, if it is a call.
+static StringRef codeOf(const Value &V) {
+  const auto *Call = dyn_cast<CallBase>(&V);
+  if (!Call)
+    return "";
+  const auto *Assembly = dyn_cast<InlineAsm>(Call->getCalledOperand());
+  return Assembly ? StringRef(Assembly->getAsmString())
+                  : Call->getCalledOperand()->getName();
+}
+
 static bool hasAsynchronousResults(const Function &F) {
   return any_of(instructions(F), [](const Instruction &I) {
-    const auto *Call = dyn_cast<CallBase>(&I);
-    if (!Call)
-      return false;
-    const auto *Assembly = dyn_cast<InlineAsm>(Call->getCalledOperand());
-    return registers::isAsynchronous(Assembly
-                                         ? StringRef(Assembly->getAsmString())
-                                         : Call->getCalledOperand()->getName());
+    return registers::isAsynchronous(codeOf(I));
   });
+}
+
+static bool isFloatingPoint(const Value &V) {
+  return V.getType()->isFPOrFPVectorTy() ||
+         (V.getType()->isIntegerTy() &&
+          (registers::hasHalves(codeOf(V)) ||
+           any_of(V.users(), [](const User *U) {
+             return registers::hasHalves(codeOf(*U));
+           })));
 }
 
 /// Zero if \p V does not fill one PTX register.
@@ -87,7 +100,7 @@ static void copyFor(Value &V, ArrayRef<BasicBlock *> Blocks, unsigned Variant) {
   auto First = find_if(*Blocks.front(), [&](const Instruction &I) {
     return !isa<PHINode>(I) && is_contained(I.operands(), &V);
   });
-  if (!V.getType()->isFPOrFPVectorTy() || (Bits != 32 && Bits != 64) ||
+  if (!isFloatingPoint(V) || (Bits != 32 && Bits != 64) ||
       First == Blocks.front()->end())
     return;
   SmallVector<Use *> Uses;
@@ -102,7 +115,23 @@ static void copyFor(Value &V, ArrayRef<BasicBlock *> Blocks, unsigned Variant) {
     U->set(Copy);
 }
 
+/// A value and its bits are one register, and have to be copied and parked as
+/// one. So no cast is left live between blocks.
+static void localiseCasts(Function &F) {
+  for (Instruction &I : make_early_inc_range(instructions(F))) {
+    if (!isa<BitCastInst>(I))
+      continue;
+    for (Use &U : make_early_inc_range(I.uses()))
+      if (auto *User = cast<Instruction>(U.getUser());
+          User->getParent() != I.getParent() && !isa<PHINode>(User))
+        U = IRBuilder<>(User).Insert(I.clone());
+    if (I.use_empty())
+      I.eraseFromParent();
+  }
+}
+
 void copyOperands(Function &F) {
+  localiseCasts(F);
   Liveness Live(F);
   for (const ColdRegion &Region : coldRegionsOf(F)) {
     SmallVector<BasicBlock *> Whole = {Region.Hot};
@@ -165,7 +194,7 @@ void parkLiveValues(Function &F, registers::Parking Wanted) {
   for (Value *V : make_first_range(Reloads))
     Values.push_back(
         {mayBeFused(*V) ? 0 : (bitsOf(*V, F.getDataLayout()) + 31) / 32,
-         V->getType()->isFPOrFPVectorTy()});
+         isFloatingPoint(*V)});
   SparseBitVector<> Chosen = registers::chooseParked(Across, Values, Wanted);
 
   if (Chosen.empty())

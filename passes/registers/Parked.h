@@ -54,6 +54,11 @@ private:
   unsigned Used = 0, Size = 0;
 };
 
+/// Whether \p Code works on 16-bit numbers, which PTX holds as plain bits.
+inline bool hasHalves(llvm::StringRef Code) {
+  return Code.contains(".f16") || Code.contains(".bf16");
+}
+
 /// Whether \p Code has an instruction that goes on writing its registers while
 /// others run. Nothing may be parked in its function.
 inline bool isAsynchronous(llvm::StringRef Code) {

@@ -13,7 +13,12 @@
 #else
 #define __FPSENTRY_BOTH
 #endif
+// Under -G each inlined copy would have its variables in the caller's frame.
+#if defined(__CUDACC_DEBUG__) && defined(__CUDA_ARCH__)
+#define __FPSENTRY_INLINE __FPSENTRY_BOTH inline
+#else
 #define __FPSENTRY_INLINE __FPSENTRY_BOTH inline __attribute__((always_inline))
+#endif
 
 // NOLINTBEGIN(readability-identifier-naming): CUDA's types.
 struct __half;
@@ -123,15 +128,32 @@ __FPSENTRY_INLINE bool passesNanOn(R Result, A First, B Second, Rest...) {
   return isNan(Result) && (isNan(First) || isNan(Second));
 }
 
-/// The values are the result, the operands and then a product's sum.
 template <typename... T>
-__FPSENTRY_BOTH __attribute__((noinline, cold)) void report(int Run,
-                                                            T... Values) {
+__FPSENTRY_BOTH __attribute__((noinline, cold)) void reportBits(int Run,
+                                                                T... Values) {
   // One NaN soon becomes many, and the runtime is slow.
   if (passesNanOn(Values...) && isSettled(Run))
     return;
   const Slot Buffer[] = {slotOf(Values)...};
   callRuntime(Run, Buffer);
+}
+
+/// A 16-bit type would be passed by address, and each address takes registers.
+template <typename T, bool IsHalf = __is_class(T) && sizeof(T) <= 4>
+struct Passed {
+  static __FPSENTRY_INLINE T of(T Value) { return Value; }
+};
+template <typename T> struct Passed<T, true> {
+  static __FPSENTRY_INLINE unsigned of(T Value) {
+    unsigned Word = 0;
+    __builtin_memcpy(&Word, &Value, sizeof Value);
+    return Word;
+  }
+};
+
+/// The values are the result, the operands and then a product's sum.
+template <typename... T> __FPSENTRY_INLINE void report(int Run, T... Values) {
+  reportBits(Run, Passed<T>::of(Values)...);
 }
 
 template <typename P, typename R, typename... T>

@@ -1,5 +1,7 @@
 #include "utils/tool/PtxFlow.h"
 
+#include "passes/registers/Parked.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 
@@ -36,6 +38,10 @@ void PtxFlow::numberRegisters() {
           Numbers.try_emplace(Name, Registers.size()).second)
         Registers.emplace_back(Family->second).Name = Name;
     });
+  for (const PtxStatement &S : Statements)
+    if (registers::hasHalves(S.Opcode) && !S.Operands.contains('['))
+      for (unsigned Number : namedIn(S.Operands))
+        Registers[Number].IsFloatingPoint = true;
 }
 
 RegisterSet PtxFlow::namedIn(StringRef Text) const {
@@ -83,6 +89,12 @@ void PtxFlow::findBlocks() {
     if ((!Leaves || Last.Text.starts_with("@")) && Index + 1 != Blocks.size())
       Block.Successors.push_back(Index + 1);
   }
+  // A branch to one of two other blocks is written as two.
+  for (PtxBlock &Block : Blocks)
+    for (unsigned &Next : Block.Successors)
+      if (const PtxBlock &Jump = Blocks[Next];
+          Jump.Statements.front().is("bra") && Jump.Successors.size() == 1)
+        Next = Jump.Successors.front();
 }
 
 void PtxFlow::findLiveness() {
