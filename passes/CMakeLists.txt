@@ -2,6 +2,7 @@ add_subdirectory(match)
 
 add_library(fpsentry-common STATIC
   common/Options.cpp
+  common/Precision.cpp
   common/Types.cpp)
 target_link_libraries(fpsentry-common PUBLIC fpsentry-match)
 

@@ -81,6 +81,8 @@ struct Shared {
   /// The pipeline that is being put together is that of a plain build.
   bool BuildsPlain = false;
   bool HasVectoriser = false;
+  /// Known only once the whole pipeline is built.
+  LoopVectorizeOptions Vectoriser;
 };
 
 struct MarkPass : PassInfoMixin<MarkPass> {
@@ -138,25 +140,24 @@ struct CpuDevicePass : PassInfoMixin<CpuDevicePass<Step>> {
 /// Takes markers through the loop vectoriser. It does nothing to a module that
 /// has none.
 struct LoopsPass : PassInfoMixin<LoopsPass> {
-  explicit LoopsPass(std::shared_ptr<LoopVectorizeOptions> Options =
-                         std::make_shared<LoopVectorizeOptions>())
-      : Options(std::move(Options)) {}
+  explicit LoopsPass(std::shared_ptr<Shared> State) : State(std::move(State)) {}
   static StringRef name() { return "fpsentry-loops"; }
 
   PreservedAnalyses run(Function &F, FunctionAnalysisManager &Analyses) const {
-    return preservedUnless(prepareLoops(F, *Options, Analyses));
+    return preservedUnless(
+        prepareLoops(F, State->Fusion, State->Vectoriser, Analyses));
   }
 
-  /// Known only once the whole pipeline is built.
-  std::shared_ptr<LoopVectorizeOptions> Options;
+  std::shared_ptr<Shared> State;
 };
 
 /// ThinLTO leaves vectorising until after the link, when a lowered loop would
 /// stay scalar. This does it beforehand for the functions that have markers.
 struct EarlyVectoriserPass : PassInfoMixin<EarlyVectoriserPass> {
-  explicit EarlyVectoriserPass(PassBuilder &Builder) {
+  EarlyVectoriserPass(PassBuilder &Builder,
+                      const std::shared_ptr<Shared> &State) {
     cantFail(Builder.parsePassPipeline(Passes, "loop(loop-rotate)"));
-    Passes.addPass(LoopsPass());
+    Passes.addPass(LoopsPass(State));
     cantFail(Builder.parsePassPipeline(
         Passes, "inject-tli-mappings,loop-vectorize,instcombine,simplifycfg"));
   }
@@ -265,13 +266,12 @@ void fpsentry::registerPasses(PassBuilder &Builder) {
         Passes.addPass(MarkPass(Callbacks ? Learn : nullptr));
         Passes.addPass(CpuDevicePass<cpu::retargetDeviceCode>());
       });
-  auto Vectoriser = std::make_shared<LoopVectorizeOptions>();
   Builder.registerVectorizerStartEPCallback(
       [=](FunctionPassManager &Passes, OptimizationLevel) {
         if (State->BuildsPlain)
           return;
         State->HasVectoriser = true;
-        Passes.addPass(LoopsPass(Vectoriser));
+        Passes.addPass(LoopsPass(State));
       });
   // This lowers before an LTO link too. The linker may not have the plugin,
   // and a marker that reaches it is an undefined symbol.
@@ -280,11 +280,11 @@ void fpsentry::registerPasses(PassBuilder &Builder) {
                     auto...) {
         if (State->BuildsPlain)
           return;
-        *Vectoriser = vectoriserOptionsIn(Passes);
+        State->Vectoriser = vectoriserOptionsIn(Passes);
         if (!std::exchange(State->HasVectoriser, false) &&
             Level.getSpeedupLevel() > 1)
-          Passes.addPass(
-              createModuleToFunctionPassAdaptor(EarlyVectoriserPass(Builder)));
+          Passes.addPass(createModuleToFunctionPassAdaptor(
+              EarlyVectoriserPass(Builder, State)));
         Passes.addPass(LowerPass(State));
         Passes.addPass(CpuDevicePass<cpu::refuseMissingCalls>());
         Passes.addPass(CpuDevicePass<cpu::fenceDeviceProducts>());

@@ -10,6 +10,7 @@
 #include "passes/check/Runtime.h"
 #include "passes/check/ShortRuns.h"
 #include "passes/check/Widths.h"
+#include "passes/fusion/Plan.h"
 
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolution.h"
@@ -137,6 +138,34 @@ static void prepareReordered(SmallVectorImpl<Loop *> &Loops,
   }
 }
 
+/// Gives the plain build's widths to those of \p Loops that fuse differently in
+/// their vector body and their remainder, and takes them out.
+static void prepareFused(SmallVectorImpl<Loop *> &Loops,
+                         const fusion::Plan &Fusion,
+                         const LoopVectorizeOptions &Options,
+                         FunctionAnalysisManager &Analyses) {
+  SmallVector<Loop *> Found;
+  SmallVector<PHINode *> Phis;
+  for (Loop *L : Loops)
+    if (auto *Phi = dyn_cast<PHINode>(&L->getHeader()->front());
+        Phi && any_of(instructionsOf(*L), [&](Instruction *I) {
+          return Fusion.dependsOnWidth(*I);
+        })) {
+      Found.push_back(L);
+      Phis.push_back(Phi);
+    }
+  if (Found.empty())
+    return;
+  SmallVector<Widths> AllWidths = widthsWithoutMarkers(Phis, Options, Analyses);
+  for (auto [L, Chosen] : zip_equal(Found, AllWidths)) {
+    imposeWidths(*L, Chosen);
+    keepParallel(*L);
+    for (Instruction *I : instructionsOf(*L))
+      makeVectorisable(*I, /*HasImposedWidth=*/true);
+    erase(Loops, L);
+  }
+}
+
 static void replay(ArrayRef<Loop *> Loops, ArrayRef<StoredTable> Tables) {
   // From here on the analyses are out of date, but for each loop's own blocks.
   SmallVector<AllocaInst *> Variables;
@@ -148,7 +177,8 @@ static void replay(ArrayRef<Loop *> Loops, ArrayRef<StoredTable> Tables) {
   PromoteMemToReg(Variables, Dominators);
 }
 
-bool prepareLoops(Function &F, const LoopVectorizeOptions &Options,
+bool prepareLoops(Function &F, const fusion::Plan &Fusion,
+                  const LoopVectorizeOptions &Options,
                   FunctionAnalysisManager &Analyses) {
   std::vector<StoredTable> Tables = pendingTables(*F.getParent());
   if (Tables.empty())
@@ -158,6 +188,7 @@ bool prepareLoops(Function &F, const LoopVectorizeOptions &Options,
   if (Loops.empty())
     return Changed;
   prepareReordered(Loops, Tables, Options, Analyses);
+  prepareFused(Loops, Fusion, Options, Analyses);
   SmallVector<Loop *> Replayed;
   for (Loop *L : Loops) {
     keepParallel(*L);

@@ -14,8 +14,13 @@ template <typename, typename...> class AnalysisManager;
 
 namespace fpsentry {
 
+namespace fusion {
+class Plan;
+} // namespace fusion
+
 /// \p Options are those of the vectoriser that follows.
-bool prepareLoops(llvm::Function &F, const llvm::LoopVectorizeOptions &Options,
+bool prepareLoops(llvm::Function &F, const fusion::Plan &Fusion,
+                  const llvm::LoopVectorizeOptions &Options,
                   llvm::AnalysisManager<llvm::Function> &Analyses);
 
 /// For just after the vectoriser.

@@ -2,40 +2,22 @@
 
 #include "passes/check/Markers.h"
 #include "passes/check/Replay.h"
+#include "passes/common/Precision.h"
 
 #include "llvm/Analysis/LoopInfo.h"
-#include "llvm/IR/ConstantFold.h"
 #include "llvm/IR/IRBuilder.h"
-#include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
-using namespace llvm::PatternMatch;
 
 namespace fpsentry {
-
-/// \p V as a value of type \p Narrow, if it is exactly one.
-static Value *narrowed(Value *V, Type *Narrow) {
-  if (const APFloat *Number = nullptr; match(V, m_APFloat(Number)))
-    return ConstantFP::isValueValidForType(Narrow, *Number)
-               ? ConstantFoldCastInstruction(Instruction::FPTrunc,
-                                             cast<Constant>(V), Narrow)
-               : nullptr;
-  match(V, m_FPExt(m_Value(V)));
-  return V->getType() == Narrow ? V : nullptr;
-}
 
 /// The sum that \p Rounding is the only real use of, if a wide type gains it
 /// nothing.
 static BinaryOperator *needlesslyWideSum(Instruction &Rounding) {
   auto *Sum = dyn_cast<BinaryOperator>(Rounding.getOperand(0));
-  Type *Narrow = Rounding.getType();
-  return Sum && !Narrow->isVectorTy() &&
+  return roundsNeedlesslyWide(Rounding) && !Rounding.getType()->isVectorTy() &&
                  is_contained({Instruction::FAdd, Instruction::FSub},
                               Sum->getOpcode()) &&
-                 Sum->getType()->getFPMantissaWidth() >
-                     2 * Narrow->getFPMantissaWidth() &&
-                 all_of(Sum->operand_values(),
-                        [&](Value *V) { return narrowed(V, Narrow); }) &&
                  all_of(Sum->users(),
                         [&](User *U) { return U == &Rounding || isMarker(*U); })
              ? Sum
@@ -63,12 +45,8 @@ bool narrowSums(const Loop &L, ArrayRef<StoredTable> Tables) {
       continue;
     for (Instruction *Call : Conversions)
       Call->eraseFromParent();
+    Value *New = &addNarrowForm(*Rounding);
     IRBuilder<> B(Sum);
-    B.setFastMathFlags(Sum->getFastMathFlags());
-    Type *Narrow = Rounding->getType();
-    Value *New =
-        B.CreateBinOp(Sum->getOpcode(), narrowed(Sum->getOperand(0), Narrow),
-                      narrowed(Sum->getOperand(1), Narrow));
     Rounding->replaceAllUsesWith(New);
     Rounding->eraseFromParent();
     Sum->replaceAllUsesWith(B.CreateFPExt(New, Sum->getType()));

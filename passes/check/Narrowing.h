@@ -1,6 +1,5 @@
-// `float sum; sum += fabs(x)` adds in double and rounds, which gives just what
-// adding in float does. InstCombine makes it that, and the vectoriser knows the
-// reduction in no other form, but a marker's use of the double prevents it.
+// `float sum; sum += fabs(x)` adds in double and rounds. The vectoriser knows
+// that reduction only in its narrow form.
 
 #ifndef FPSENTRY_PASSES_CHECK_NARROWING_H
 #define FPSENTRY_PASSES_CHECK_NARROWING_H

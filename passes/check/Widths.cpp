@@ -9,6 +9,7 @@
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/MDBuilder.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/InstCombine/InstCombine.h"
 #include "llvm/Transforms/Scalar/SimplifyCFG.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -76,22 +77,26 @@ static WidthsByHeader vectorise(Function &F, FunctionAnalysisManager &Analyses,
   return Found;
 }
 
-/// No remark gives it, but a second vector loop ends in a second reduction.
+/// No remark gives it, but it is the step of a second vector loop.
 static unsigned epilogueLanesOf(const Bounds &Where) {
+  using namespace PatternMatch;
   SetVector<BasicBlock *> Blocks;
   Blocks.insert(Where.Preheader);
-  SmallVector<unsigned, 2> Lanes;
+  SmallVector<uint64_t, 2> Steps;
   for (size_t Next = 0; Next != Blocks.size(); ++Next) {
-    BasicBlock &Block = *Blocks[Next];
-    if (auto Found = find_if(Block, isHorizontal);
-        Next != 0 && Found != Block.end())
-      Lanes.push_back(cast<FixedVectorType>(Found->getOperand(1)->getType())
-                          ->getNumElements());
-    for (BasicBlock *Successor : successors(&Block))
-      if (!is_contained(Where.Exits, Successor))
+    auto *End = dyn_cast<BranchInst>(Blocks[Next]->getTerminator());
+    auto *Test = End && End->isConditional()
+                     ? dyn_cast<ICmpInst>(End->getCondition())
+                     : nullptr;
+    if (uint64_t Step = 0;
+        Next != 0 && Test && End->hasMetadata(LLVMContext::MD_loop) &&
+        match(Test->getOperand(0), m_Add(m_Value(), m_ConstantInt(Step))))
+      Steps.push_back(Step);
+    for (BasicBlock *Successor : successors(Blocks[Next]))
+      if (Successor != Where.Header && !is_contained(Where.Exits, Successor))
         Blocks.insert(Successor);
   }
-  return Lanes.size() == 2 ? std::min(Lanes[0], Lanes[1]) : 1;
+  return Steps.size() == 2 ? std::min(Steps[0], Steps[1]) : 1;
 }
 
 /// A plugin cannot ask the pass builder for its tuning options.

@@ -87,7 +87,7 @@ public:
 private:
   using Described = SmallVector<Decisions::Decision, 0>;
 
-  const Instruction *sourceOf(const MachineInstr &MI) const {
+  Instruction *sourceOf(const MachineInstr &MI) const {
     unsigned Line = MI.getDebugLoc() ? MI.getDebugLoc().getLine() : 0;
     return Line < ByLine.size() ? ByLine[Line] : nullptr;
   }
@@ -125,13 +125,19 @@ private:
           Input.isReg() && Input.getReg().isVirtual()
               ? MI.getMF()->getRegInfo().getUniqueVRegDef(Input.getReg())
               : nullptr;
+      Instruction *Source = Def ? sourceOf(*Def) : nullptr;
+      auto IsWanted = [&](Term Each) {
+        return any_of(Products, [&](Term P) { return P.V == Each.V; });
+      };
+      // These have used up the product, and need not read it.
+      if (Source && (isa<SelectInst>(Source) || besideZero(*Source)))
+        return any_of(productsOf({Source, 0}), IsWanted);
       if (!Def || Def->isPHI())
         return false;
-      const Instruction *Source = sourceOf(*Def);
       if (Def->isCopyLike() ||
           (Source && (isMove(*Source) || Source == sourceOf(MI))))
         return Depth != 0 && reads(*Def, Products, Depth - 1);
-      return any_of(Products, [&](Term Each) { return Each.V == Source; });
+      return IsWanted({Source, 0});
     });
   }
 

@@ -1,6 +1,8 @@
 #include "passes/fusion/Decisions.h"
 
 #include "llvm/ADT/Sequence.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 
 #include <map>
@@ -38,6 +40,8 @@ void Decisions::add(Decision New) {
     BySum[O].push_back(All.size());
     ByOperation[Known.operationOf(O)].push_back(All.size());
   }
+  for (Origin O : concat<Origin>(New.Operands[0], New.Operands[1]))
+    ByProduct[O].push_back(All.size());
   All.push_back(std::move(New));
 }
 
@@ -45,6 +49,15 @@ void Decisions::add(Decision New) {
 struct Decisions::Matches {
   SmallVector<unsigned, 2> Indices;
   SmallVector<Fused, 2> Outcomes;
+
+  /// The outcomes of those for vectors, or of those for scalars.
+  SmallVector<Fused, 2> outcomesIn(bool Vectors, ArrayRef<Decision> All) const {
+    SmallVector<Fused, 2> Found;
+    for (auto [Index, Outcome] : zip(Indices, Outcomes))
+      if (All[Index].IsVector == Vectors)
+        Found.push_back(Outcome);
+    return Found;
+  }
 };
 
 Decisions::Matches Decisions::closestTo(const Decision &Wanted) const {
@@ -56,6 +69,12 @@ Decisions::Matches Decisions::closestTo(const Decision &Wanted) const {
     for (Origin O : Wanted.Sum)
       for (unsigned Index : ByOperation.lookup(Known.operationOf(O)))
         if (Known.overlap(All[Index].Sum, Wanted.Sum))
+          Candidates.push_back(Index);
+  // The SLP vectoriser gives no origin to a sum with a lane that only copies.
+  for (const OriginSet &Product : Wanted.Operands)
+    for (Origin O : Product)
+      for (unsigned Index : ByProduct.lookup(O))
+        if (Wanted.Sum.empty() || All[Index].Sum.empty())
           Candidates.push_back(Index);
   sort(Candidates);
   Candidates.erase(unique(Candidates), Candidates.end());
@@ -93,7 +112,21 @@ Decisions::Matches Decisions::closestTo(const Decision &Wanted) const {
   return Best;
 }
 
+/// What a plain build has too. The rest serves checks alone.
+static SetVector<const Value *> liveValuesOf(const Function &F) {
+  SetVector<const Value *> Live;
+  for (const Instruction &I : instructions(F))
+    if (I.isTerminator() || I.mayHaveSideEffects())
+      Live.insert(&I);
+  for (size_t Next = 0; Next < Live.size(); ++Next)
+    for (const Value *Operand : cast<User>(Live[Next])->operand_values())
+      if (isa<Instruction>(Operand))
+        Live.insert(Operand);
+  return Live;
+}
+
 void Decisions::decide(MutableArrayRef<Case> Cases) const {
+  SetVector<const Value *> Live;
   // Copies that unrolling or threading made may have been decided apart.
   std::map<SmallVector<unsigned, 2>, SmallVector<std::pair<Case *, Matches>, 0>>
       Copies;
@@ -106,24 +139,37 @@ void Decisions::decide(MutableArrayRef<Case> Cases) const {
     Matches Found = closestTo(Wanted);
     if (Found.Indices.empty())
       continue;
-    // A loop's vector body and its scalar remainder are such copies too.
-    Matches Alike;
-    for (auto [Index, Outcome] : zip(Found.Indices, Found.Outcomes))
-      if (All[Index].IsVector == Wanted.IsVector) {
-        Alike.Indices.push_back(Index);
-        Alike.Outcomes.push_back(Outcome);
-      }
-    if (!Alike.Indices.empty())
-      Found = std::move(Alike);
-    if (all_equal(Found.Outcomes))
+    if (all_equal(Found.Outcomes)) {
       C.Outcome = Found.Outcomes.front();
-    else
+      continue;
+    }
+    // So may a loop's vector body and its scalar remainder.
+    if (auto Alike = Found.outcomesIn(Wanted.IsVector, All);
+        !Alike.empty() && all_equal(Alike))
+      C.Outcome = Alike.front();
+    if (Live.empty())
+      Live = liveValuesOf(*C.Sum->getFunction());
+    if (Live.contains(C.Sum))
       Copies[Found.Indices].emplace_back(&C, Found);
   }
   for (const auto &[Indices, Ours] : Copies)
     if (Indices.size() == Ours.size())
       for (auto [Position, Each] : enumerate(Ours))
         Each.first->Outcome = Each.second.Outcomes[Position];
+}
+
+bool Decisions::fuses(const OriginSet &Operation) const {
+  auto IsFused = [&](unsigned I) { return All[I].Outcome != Fused::Neither; };
+  return any_of(Operation, [&](Origin O) {
+    return any_of(BySum.lookup(O), IsFused) ||
+           any_of(ByProduct.lookup(O), IsFused);
+  });
+}
+
+bool Decisions::dependsOnWidth(const Case &C) const {
+  Matches Found = closestTo(describe(C));
+  return !all_equal(Found.Outcomes) && !Found.outcomesIn(true, All).empty() &&
+         !Found.outcomesIn(false, All).empty();
 }
 
 } // namespace fpsentry::fusion

@@ -42,13 +42,21 @@ public:
   /// of. They have to be in the order of the instructions.
   void decide(llvm::MutableArrayRef<Case> Cases) const;
 
+  /// Whether one of \p Operation is a sum or a product that was ever fused.
+  bool fuses(const OriginSet &Operation) const;
+
+  /// Whether the plain build decided \p C one way in a vector and another in a
+  /// scalar.
+  bool dependsOnWidth(const Case &C) const;
+
 private:
   struct Matches;
   Matches closestTo(const Decision &Wanted) const;
 
   Origins &Known;
   std::vector<Decision> All;
-  llvm::DenseMap<Origin, llvm::SmallVector<unsigned, 2>> BySum, ByOperation;
+  llvm::DenseMap<Origin, llvm::SmallVector<unsigned, 2>> BySum, ByOperation,
+      ByProduct;
 };
 
 } // namespace fpsentry::fusion

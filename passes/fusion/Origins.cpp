@@ -24,7 +24,10 @@ static bool isArithmetic(const Value &V) {
               : isa<BinaryOperator>(V);
 }
 
-static bool isFollowed(const Value &V) { return isArithmetic(V) || isMove(V); }
+static bool isFollowed(const Value &V) {
+  return isArithmetic(V) || isMove(V) ||
+         (isa<FPTruncInst>(V) && !V.getType()->isScalableTy());
+}
 
 /// From the innermost.
 static SmallVector<const DILocation *, 8> callsOf(const Instruction &I) {
@@ -185,9 +188,15 @@ void Origins::replace(Instruction &Old, Value &New) {
     OnReplace(Old, New);
   if (!isFollowed(New))
     return;
+  // The same pass may go on to replace these.
   follow(cast<Instruction>(New));
+  for (Term Source : sourcesOf({&New, 0}))
+    if (isFollowed(*Source.V))
+      follow(cast<Instruction>(*Source.V));
+  // What takes the place of a rounding is the narrow form of what it rounded.
+  Value *Replaced = isa<FPTruncInst>(Old) ? Old.getOperand(0) : &Old;
   for (unsigned Lane = 0; Lane < laneCount(Old); ++Lane)
-    inherit(sourcesOf({&Old, Lane}), sourcesOf({&New, Lane}),
+    inherit(sourcesOf({Replaced, Lane}), sourcesOf({&New, Lane}),
             isArithmetic(Old));
 }
 
@@ -212,15 +221,16 @@ void Origins::readScopes(Instruction &I) {
   if (!List || isa<CallInst>(I))
     return;
   I.setMetadata(LLVMContext::MD_alias_scope, nullptr);
-  unsigned Width = laneCount(I);
-  for (unsigned Lane = 0; Lane < Width; ++Lane) {
-    ArrayRef<MDOperand> Own = List->operands();
-    if (Own.size() == Width)
-      Own = Own.slice(Width - 1 - Lane, 1);
-    for (Term Source : sourcesOf({&I, Lane}))
+  for (unsigned Lane = 0; Lane < laneCount(I); ++Lane) {
+    for (Term Source : sourcesOf({&I, Lane})) {
+      if (!isArithmetic(*Source.V))
+        continue;
+      ArrayRef<MDOperand> Own = List->operands();
+      if (Own.size() == laneCount(*Source.V))
+        Own = Own.drop_back(Source.Lane).take_back();
       for (const MDOperand &Scope : Own)
-        if (isArithmetic(*Source.V))
-          add(Source, Scopes.lookup(cast<MDNode>(Scope)));
+        add(Source, Scopes.lookup(cast<MDNode>(Scope)));
+    }
   }
 }
 

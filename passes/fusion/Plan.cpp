@@ -1,9 +1,12 @@
 #include "passes/fusion/Plan.h"
 
+#include "passes/common/Precision.h"
 #include "passes/fusion/BackEnd.h"
 #include "passes/fusion/PlainBuild.h"
 
+#include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/LazyCallGraph.h"
+#include "llvm/IR/CFG.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/PassInstrumentation.h"
@@ -76,6 +79,12 @@ void Plan::learn(Module &M, function_ref<void(Module &)> Optimise,
   readFusion(Copy.module(), *Target, *Known, *Plain);
 }
 
+bool Plan::dependsOnWidth(Instruction &I) const {
+  return Plain && hasPlainResult(I, FusesGlobally.value_or(false)) &&
+         any_of(casesOf(I, Known.get()),
+                [&](const Case &C) { return Plain->dependsOnWidth(C); });
+}
+
 /// What a back end does as a rule. x86 fuses only a product that has one use,
 /// and NVPTX prefers the one with fewest.
 static Fused usualOutcome(const Case &C) {
@@ -100,14 +109,32 @@ static Fused usualOutcome(const Case &C) {
   return Outcome;
 }
 
+/// The plain build can fuse what the source does in double, once it has
+/// narrowed that to float.
+Replacements Plan::narrow(Function &F) {
+  Replacements Done;
+  for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&F))
+    for (Instruction &I : make_early_inc_range(*Block)) {
+      if (!roundsNeedlesslyWide(I) ||
+          !Plain->fuses(Known->of({I.getOperand(0), 0})))
+        continue;
+      Done[&I] = &addNarrowForm(I);
+      I.replaceAllUsesWith(Done[&I]);
+    }
+  return Done;
+}
+
 Replacements Plan::apply(Function &F) {
   if (F.isDeclaration() || (Target && Target->getTargetTriple().isX86() &&
                             !canReadFusion(F, *Target)))
     return Replacements();
   if (!FusesGlobally)
     FusesGlobally = fusesGlobally(*F.getParent());
-  if (Known)
+  Replacements Narrowed;
+  if (Known) {
     Known->update(F);
+    Narrowed = narrow(F);
+  }
   SmallVector<Case> Cases;
   for (Instruction &I : instructions(F))
     if (isSum(I) && (*FusesGlobally || I.hasAllowContract()))
@@ -117,7 +144,13 @@ Replacements Plan::apply(Function &F) {
   for (Case &C : Cases)
     if (!C.Outcome || C.Sum->hasAllowReassoc())
       C.Outcome = usualOutcome(C);
-  return rewriteSums(Cases);
+  Replacements All = rewriteSums(Cases);
+  for (auto [Rounding, Narrow] : Narrowed) {
+    Value *Final = All.lookup(Narrow);
+    All[Rounding] = Final ? Final : Narrow;
+    cast<Instruction>(Rounding)->eraseFromParent();
+  }
+  return All;
 }
 
 void Plan::finish(Module &M) {

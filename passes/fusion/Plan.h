@@ -36,6 +36,10 @@ public:
   void learn(llvm::Module &M, llvm::function_ref<void(llvm::Module &)> Optimise,
              llvm::CodeGenOptLevel Level);
 
+  /// Whether \p I is a sum in a loop whose results depend on which iterations
+  /// the vectoriser leaves to the scalar remainder.
+  bool dependsOnWidth(llvm::Instruction &I) const;
+
   /// \p F has no markers any more, and no tests yet. A sum that nothing was
   /// learnt of is fused with a product that stands ready in its block.
   Replacements apply(llvm::Function &F);
@@ -44,6 +48,8 @@ public:
   void finish(llvm::Module &M);
 
 private:
+  Replacements narrow(llvm::Function &F);
+
   std::unique_ptr<Origins> Known;
   std::unique_ptr<Decisions> Plain;
   std::shared_ptr<llvm::TargetMachine> Target;

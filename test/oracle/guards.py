@@ -85,8 +85,9 @@ class Function:
         # One factor is an input, so that no loop makes a value overflow.
         a, b = self.random.sample([self.value(), self.load()], 2)
         return self.random.choices(
-            [f"{a} * {b}", f"-{a} * {b}", f"-({a} * {b})", f"times({a}, {b})"],
-            [8, 1, 1, 2],
+            [f"{a} * {b}", f"-{a} * {b}", f"-({a} * {b})", f"times({a}, {b})",
+             f"T({a} * 0.75)", f"{a} / 4", f"T(__builtin_pow({self.load()}, 2))"],
+            [8, 1, 1, 2, 1, 0.3, 0.3],
         )[0]
 
     def term(self) -> str:
@@ -101,7 +102,9 @@ class Function:
         other = self.term() if self.random.random() < 0.25 else self.value()
         a, b = self.random.sample([self.term(), other], 2)
         return self.random.choices(
-            [f"{a} + {b}", f"{a} - {b}", f"plus({a}, {b})"], [3, 3, 1]
+            [f"{a} + {b}", f"{a} - {b}", f"plus({a}, {b})",
+             f"T({self.term()} - 0.5)"],
+            [3, 3, 1, 1],
         )[0]
 
     def condition(self) -> str:

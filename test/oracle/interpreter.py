@@ -94,6 +94,10 @@ def compute(words: list[str], bits: list[int]) -> int:
         return encode(~bits[0], type)
     if "wide" in words:
         return encode(x[0] * x[1] + sum(bits[2:]), "b64")
+    if name == "prmt":
+        both = bits[1] << 32 | bits[0]
+        picks = [bits[2] >> 4 * i & 7 for i in range(4)]
+        return sum((both >> 8 * k & 255) << 8 * i for i, k in enumerate(picks))
     if name == "bfe":
         return bits[0] >> bits[1] & (1 << bits[2]) - 1
     if name == "mad":
@@ -107,15 +111,15 @@ class Kernel:
         self.name = name
         self.labels: dict[str, int] = {}
         self.code: list[tuple[str, list[str], list[str]]] = []
-        for label, guard, opcode, operands in re.findall(
-            r"^(\$\w+):|^\s+(?:\{ \.reg \S+ \w+; )?(?:@(\S+) )?"
-            r"([a-z][\w.:]*)\s*([^;]*);", body, re.MULTILINE,
-        ):
-            if label:
-                self.labels[label] = len(self.code)
-            else:
-                parts = re.findall(r"\{.*?\}|[^,\s]+", operands)
-                self.code.append((guard, opcode.split("."), parts))
+        for statement in re.sub("//.*", "", body).partition("{")[2].split(";"):
+            *labels, statement = re.split(r"(?<=\w):\s", statement)
+            for label in labels:
+                self.labels[label.split()[-1]] = len(self.code)
+            if found := re.fullmatch(
+                r"[\s{}]*(?:@(\S+) )?([a-z][\w.:]*)(.*)", statement, re.DOTALL
+            ):
+                operands = re.findall(r"\{.*?\}|[^,\s]+", found[3])
+                self.code.append((found[1], found[2].split("."), operands))
 
     def run(self, memory: dict[int, int], arguments: list[int]) -> None:
         """`memory` holds the bits of a number at each address."""
@@ -131,7 +135,7 @@ class Kernel:
             return values.get(text, 0 if text[0] == "%" else ELSEWHERE)
 
         def address(text: str) -> int:
-            return sum(map(read, text.strip("[]").split("+")))
+            return sum(map(read, text.strip("[]").split("+"))) % (1 << 64)
 
         at = 0
         while True:
@@ -160,5 +164,8 @@ class Kernel:
             elif len(targets) == 2:
                 high, low = divmod(read(sources[0]), 1 << size // 2)
                 values.update(zip(targets, (low, high)))
+            elif sources[0][0] == "{":
+                low, high = map(read, sources[0].strip("{}").split(", "))
+                values[target] = high << size // 2 | low
             else:
                 values[target] = compute(words, list(map(read, sources)))
