@@ -7,6 +7,9 @@ end's own choices. Checks add instructions, but none that a store depends on.
 import re
 
 INSTRUCTION = re.compile(r"^\s+([a-z]\S+)\s+(.*);", re.MULTILINE)
+# Checks copy a value with prmt where ptxas is not to see that it is a copy.
+SPLIT_COPY = re.compile(r"\{ \.reg.*?\{low, high\}, (\S+);.*mov.b64 (\S+), \{.*")
+SIGNS = str(-1 << 31), str(-1 << 63)
 ONE = hash("3F800000"), hash("3FF0000000000000")
 TWO = hash("40000000"), hash("4000000000000000")
 ZERO = hash("0" * 8), hash("0" * 16)
@@ -18,6 +21,7 @@ def stores(ptx: str, kernel: str) -> dict[str, int]:
     Signs are left out, since they can move without changing what is rounded.
     """
     body = ptx.split(f".entry {kernel}(")[1].split("\n}\n")[0]
+    body = SPLIT_COPY.sub(r"mov.b64 \2, \1;", body)
     values: dict[str, int] = {}
     stored = {}
     for opcode, text in INSTRUCTION.findall(body):
@@ -30,7 +34,9 @@ def stores(ptx: str, kernel: str) -> dict[str, int]:
                 stored[offset(target)] = inputs[0]
         elif name == "ld":
             values[target] = hash(offset(sources[0]))
-        elif name in ("mov", "neg"):
+        elif name in ("mov", "neg", "prmt") or (
+            name == "xor" and sources[1] in SIGNS
+        ):
             values[target] = inputs[0]
         else:
             values[target] = formula(opcode.replace("sub", "add"), inputs)
