@@ -16,7 +16,9 @@ static constexpr unsigned WarpSize = 32, Quarters = 4, PerLane = 512,
 
 static unsigned registersForWarps(unsigned Warps) {
   return std::min<unsigned>(
-      alignDown(PerLane / divideCeil(Warps, Quarters), Granule), MostRegisters);
+      alignDown(PerLane / std::max(1U, (Warps + Quarters - 1) / Quarters),
+                Granule),
+      MostRegisters);
 }
 
 /// The most registers that allow each block that \p Count allows.

@@ -14,7 +14,8 @@
 namespace fpsentry::registers {
 
 /// How much a run of operations that share a test may hold until that test.
-/// Rewritten source has no runs.
+/// Rewritten source has no runs. With the shortest, in either kind of code,
+/// loads also move down to their uses.
 enum class RunLength : uint8_t { Usual, Short, Shortest };
 
 /// What to do to one function of the checked code.

@@ -51,6 +51,18 @@ __global__ void factor(double *Matrices) {
     Own[At] = M[At / Order][At % Order];
 }
 
+// A plain build loads each value when it is about to be used.
+__global__ void squares(const float *__restrict__ X, float *__restrict__ Out) {
+  float Values[80], Sum = 0;
+#pragma unroll
+  for (int At = 0; At < 80; ++At)
+    Values[At] = X[At * 1024 + threadIdx.x];
+#pragma unroll
+  for (int At = 0; At < 80; ++At)
+    Sum += Values[At] * Values[At]; // EXPECT: overflow count=1
+  Out[threadIdx.x] = Sum;
+}
+
 __device__ __noinline__ float descend(float X, int Depth) {
   if (Depth == 0)
     return 1 / X; // EXPECT: divide-by-zero count=1
@@ -92,7 +104,14 @@ int main() {
   factor<<<1, largestBlock("factor", factor)>>>(Factors);
   show(reinterpret_cast<float *>(Factors), 3 * 2 * Order * Order);
 
+  std::vector<float> Terms(80 * 1024);
+  for (size_t At = 0; At < Terms.size(); ++At)
+    Terms[At] = At % 11;
+  Terms[5 * 1024 + 3] = 0x1p100f;
   float *X = zeros(1024);
+  squares<<<1, largestBlock("squares", squares)>>>(copyOf(Terms), X);
+  show(X, 32);
+
   recurse<<<1, largestBlock("recurse", recurse)>>>(X, 4);
   show(X, 32);
 }

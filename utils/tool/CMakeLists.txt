@@ -19,6 +19,7 @@ add_executable(fpsentry
   NvccSteps.cpp
   Process.cpp
   PtxFlow.cpp
+  PtxSinking.cpp
   PtxTreatment.cpp
   ReportCommand.cpp
   RewriteCommand.cpp

@@ -60,14 +60,17 @@ Error standInForCicc(StringRef Listing,
       setVariable(Name, Value);
   std::string Given = variable("CICC_PATH");
   ErrorOr<std::string> Cicc = sys::findProgramByName("cicc", {Given});
-  if (!Cicc && !(Cicc = sys::findProgramByName("cicc")))
+  if (!Cicc)
+    Cicc = sys::findProgramByName("cicc");
+  if (!Cicc)
     return createStringError("cannot find nvcc's cicc");
 
   std::string Folder = Scratch.file("bin"), Build = Scratch.file("build");
   std::error_code Failure = sys::fs::create_directory(Folder);
-  if (Failure ||
-      (Failure = sys::fs::create_link(
-           sys::fs::getMainExecutable(nullptr, nullptr), Folder + "/cicc")))
+  if (!Failure)
+    Failure = sys::fs::create_link(sys::fs::getMainExecutable(nullptr, nullptr),
+                                   Folder + "/cicc");
+  if (Failure)
     return createFileError(Folder, Failure);
   // Older versions of nvcc look on the path.
   setVariable("CICC_PATH", Folder);
@@ -79,7 +82,7 @@ Error standInForCicc(StringRef Listing,
 
   std::string Text = *Cicc + '\0' + Listing.str();
   for (const auto &[Copy, Original] : Originals)
-    Text += '\0' + Copy + '\0' + Original;
+    Text.append(1, '\0').append(Copy).append(1, '\0').append(Original);
   return writeFile(Build, Text);
 }
 

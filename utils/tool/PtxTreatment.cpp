@@ -1,7 +1,7 @@
 #include "utils/tool/PtxTreatment.h"
 
 #include "passes/registers/Parked.h"
-#include "utils/tool/PtxFlow.h"
+#include "utils/tool/PtxSinking.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -152,6 +152,7 @@ static void fenceStores(const PtxBlock &Block, Edits &Out) {
 
 static void parkLiveValues(const PtxFlow &Flow, Parking Wanted, Edits &Out) {
   std::vector<Candidate> Values;
+  Values.reserve(Flow.Registers.size());
   for (const PtxRegister &R : Flow.Registers)
     Values.push_back({(R.Bits + 31) / 32, R.IsFloatingPoint});
   RegisterSet Products = fusableProductsOf(Flow);
@@ -192,7 +193,20 @@ static bool isRecursive(StringRef Name, const PtxModule &Module) {
   });
 }
 
-std::string treated(StringRef Ptx, const Treatments &All) {
+static std::string withLoadsSunk(StringRef Ptx, const Treatments &All) {
+  PtxModule Module(Ptx);
+  Edits Out(Module);
+  for (const auto &[Name, F] : Module.Functions)
+    if (All.lookup(Name).Runs == RunLength::Shortest)
+      for (auto [Load, Place] : sunkLoads(PtxFlow(F))) {
+        Out.replace(Load, "");
+        Out.before(Place, Load);
+      }
+  return Out.appliedTo(Ptx);
+}
+
+std::string treated(StringRef Given, const Treatments &All) {
+  std::string Ptx = withLoadsSunk(Given, All);
   PtxModule Module(Ptx);
   Edits Out(Module);
   for (const auto &[Name, F] : Module.Functions) {

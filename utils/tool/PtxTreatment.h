@@ -7,7 +7,7 @@
 
 namespace fpsentry {
 
-std::string treated(llvm::StringRef Ptx, const registers::Treatments &All);
+std::string treated(llvm::StringRef Given, const registers::Treatments &All);
 
 } // namespace fpsentry
 
