@@ -6,7 +6,8 @@
 
 #include "Inputs/program.h"
 
-template <typename T, int Side> __global__ void tile(const T *A, const T *B, T *C, int Depth) {
+template <typename T, int Side>
+__global__ void tile(const T *A, const T *B, T *C, int Depth) {
   __shared__ T Left[8][16 * Side], Right[8][16 * Side];
   T Sum[Side][Side] = {};
   int Column = threadIdx.x % 16 * Side, Row = threadIdx.x / 16 % 16 * Side;
@@ -71,14 +72,16 @@ __device__ __noinline__ float descend(float X, int Depth) {
 
 __global__ void recurse(float *X, int Depth) { X[threadIdx.x] = descend(int(threadIdx.x) - Depth, Depth); }
 
-template <typename T> static T *copyOf(const std::vector<T> &Values) {
+template <typename T>
+static T *copyOf(const std::vector<T> &Values) {
   T *Copy = nullptr;
   OK(cudaMalloc(&Copy, Values.size() * sizeof(T)));
   OK(cudaMemcpy(Copy, Values.data(), Values.size() * sizeof(T), cudaMemcpyHostToDevice));
   return Copy;
 }
 
-template <typename T, int Side> static void multiply(const char *Name, T Large) {
+template <typename T, int Side>
+static void multiply(const char *Name, T Large) {
   constexpr int Depth = 16;
   std::vector<T> A(Depth * 16 * Side), B = A;
   for (size_t At = 0; At < A.size(); ++At)

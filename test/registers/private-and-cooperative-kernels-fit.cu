@@ -13,7 +13,8 @@
 // CHECK-NEXT:  0 bytes spill stores
 // CHECK-NEXT:  Used {{4[0-9]|5[0-9]|6[0-4]}} registers
 namespace {
-template <typename F> __global__ void each(F Body) { Body(); }
+template <typename F>
+__global__ void each(F Body) { Body(); }
 } // namespace
 
 void launch(float *X, float Scale) {

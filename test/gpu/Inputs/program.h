@@ -25,7 +25,8 @@ static inline void untested(const char *What) {
 }
 
 /// The runner fails a checked build whose answer is less than the plain one's.
-template <typename Kernel> static inline int largestBlock(const char *Name, Kernel *Function) {
+template <typename Kernel>
+static inline int largestBlock(const char *Name, Kernel *Function) {
   cudaFuncAttributes Attributes;
   OK(cudaFuncGetAttributes(&Attributes, Function));
   fprintf(stderr, "largest block of %s: %d\n", Name, Attributes.maxThreadsPerBlock);

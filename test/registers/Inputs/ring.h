@@ -1,5 +1,6 @@
 /// Keeps Live values in registers all through a loop.
-template <int Live, typename T> __device__ __forceinline__ T ring(T *X, int Rounds) {
+template <int Live, typename T>
+__device__ __forceinline__ T ring(T *X, int Rounds) {
   T Held[Live];
 #pragma unroll
   for (int Index = 0; Index < Live; ++Index)
