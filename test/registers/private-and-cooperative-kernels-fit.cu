@@ -1,5 +1,5 @@
 // RUN: %checked_clang -O2 %s -o %t.o 2>&1 | FileCheck %s
-// RUN: fpsentry cc nvcc -arch=sm_90 -c -t2 --extended-lambda -Xptxas -v %s -o %t.o 2>&1 \
+// RUN: fpsentry cc nvcc -arch=sm_90 -c --extended-lambda -Xptxas -v %s -o %t.o 2>&1 \
 // RUN:   | FileCheck %s
 // RUN: fpsentry cc nvcc -arch=sm_90 -ptx --extended-lambda %s -o %t.ptx
 // RUN: ptxas -v -arch=sm_90 %t.ptx -o %t.o 2>&1 | FileCheck %s
