@@ -199,6 +199,7 @@ static void learnFromPlainBuild(Module &M, Shared &State,
   auto Build = [&](Module &Copy) {
     Optimise(Copy);
     State.Registers.measure(M, Copy, Level);
+    return State.Registers.driversPtxas();
   };
   State.Fusion.learn(M, Build, Level);
   if (State.Registers.wantsPlainBuild(M))

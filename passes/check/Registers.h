@@ -25,6 +25,11 @@ public:
   void measure(llvm::Module &M, const llvm::Module &Plain,
                llvm::CodeGenOptLevel Level);
 
+  /// The ptxas job that follows, once measure() has found one.
+  const registers::Ptxas *driversPtxas() const {
+    return Assembler && !MayBeInlined ? &*Assembler : nullptr;
+  }
+
   /// Has \p Lower lower copies of the device module \p M, for trials, and then
   /// that itself.
   void lower(llvm::Module &M, llvm::function_ref<void(llvm::Module &)> Lower);

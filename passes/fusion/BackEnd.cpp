@@ -4,6 +4,7 @@
 #include "passes/fusion/BackEnd.h"
 
 #include "passes/common/Versions.h"
+#include "passes/fusion/Assembler.h"
 #include "passes/fusion/Decisions.h"
 
 #include "llvm/Analysis/TargetLibraryInfo.h"
@@ -53,7 +54,7 @@ public:
     Value *Addend = nullptr, *First = isSum(Sum) ? Sum.getOperand(0) : nullptr;
     if (First && match(&New, m_Intrinsic<Intrinsic::fma>(m_Value(), m_Value(),
                                                          m_Value(Addend))))
-      FusedEarly[&New] = describe(Sum, [&](const Case &) {
+      FusedEarly[&New] = describe(Sum, /*IsOpen=*/false, [&](const Case &) {
         return isProduct(*First) && Addend != First ? Fused::First
                                                     : Fused::Second;
       });
@@ -79,27 +80,47 @@ public:
         if (!MI.isTransient() && !MI.getDesc().isMoveImmediate())
           MadeFrom[sourceOf(MI)].push_back(&MI);
     for (Instruction *I : drop_begin(ByLine))
-      for (Decisions::Decision &Each : decisionsAt(*I))
-        Out.add(std::move(Each));
+      append_range(All, decisionsAt(*I));
     FusedEarly.clear();
   }
 
+  /// \p FusedLater has lines of Products.
+  void finish(const DenseSet<unsigned> &FusedLater) {
+    for (auto &[Plain, Lines] : All) {
+      for (unsigned Which : {1, 0})
+        if (FusedLater.contains(Lines[Which]))
+          Plain.Outcome = static_cast<Fused>(Which);
+      Out.add(std::move(Plain));
+    }
+  }
+
+  ProductLines Products;
+
 private:
-  using Described = SmallVector<Decisions::Decision, 0>;
+  struct Entry {
+    Decisions::Decision Plain;
+    /// For a sum that is left to ptxas, the line of each product.
+    unsigned Lines[2] = {};
+  };
+  using Described = SmallVector<Entry, 0>;
 
   Instruction *sourceOf(const MachineInstr &MI) const {
     unsigned Line = MI.getDebugLoc() ? MI.getDebugLoc().getLine() : 0;
     return Line < ByLine.size() ? ByLine[Line] : nullptr;
   }
 
-  Described describe(Instruction &Sum,
+  Described describe(Instruction &Sum, bool IsOpen,
                      function_ref<Fused(const Case &)> OutcomeOf) {
-    Described All;
+    Described Found;
     for (Case &C : casesOf(Sum, &Known)) {
       C.Outcome = OutcomeOf(C);
-      All.push_back(Out.describe(C));
+      Found.push_back({Out.describe(C)});
+      for (unsigned Which : {0, 1})
+        if (const Value *Product = C.Operands[Which].V; Product && IsOpen)
+          for (const MachineInstr *MI : MadeFrom.lookup(Product))
+            Found.back().Lines[Which] = Products.lineFor(*MI);
     }
-    return All;
+    return Found;
   }
 
   /// A sum may have been selected together with a select or a shuffle that uses
@@ -117,8 +138,8 @@ private:
     return Found;
   }
 
-  /// Whether \p MI reads the rounded result of one of \p Products.
-  bool reads(const MachineInstr &MI, ArrayRef<Term> Products,
+  /// Whether \p MI reads the rounded result of one of \p Wanted.
+  bool reads(const MachineInstr &MI, ArrayRef<Term> Wanted,
              unsigned Depth = 4) const {
     return any_of(MI.uses(), [&](const MachineOperand &Input) {
       const MachineInstr *Def =
@@ -127,7 +148,7 @@ private:
               : nullptr;
       Instruction *Source = Def ? sourceOf(*Def) : nullptr;
       auto IsWanted = [&](Term Each) {
-        return any_of(Products, [&](Term P) { return P.V == Each.V; });
+        return any_of(Wanted, [&](Term P) { return P.V == Each.V; });
       };
       // These have used up the product, and need not read it.
       if (Source && (isa<SelectInst>(Source) || besideZero(*Source)))
@@ -136,20 +157,20 @@ private:
         return false;
       if (Def->isCopyLike() ||
           (Source && (isMove(*Source) || Source == sourceOf(MI))))
-        return Depth != 0 && reads(*Def, Products, Depth - 1);
+        return Depth != 0 && reads(*Def, Wanted, Depth - 1);
       return IsWanted({Source, 0});
     });
   }
 
   bool roundsFirst(const Instruction &Sum, const MachineInstr &Fma,
-                   ArrayRef<Terms> Products) const {
-    if (Products[0].empty() || Products[1].empty())
-      return Products[0].empty();
+                   ArrayRef<Terms> Local) const {
+    if (Local[0].empty() || Local[1].empty())
+      return Local[0].empty();
     // In `p - p` the product is read either way, and the first is fused.
-    if (any_of(Products[0],
-               [&](Term Each) { return is_contained(Products[1], Each); }))
+    if (any_of(Local[0],
+               [&](Term Each) { return is_contained(Local[1], Each); }))
       return isa<SelectInst>(Sum.getOperand(0));
-    return reads(Fma, Products[0]);
+    return reads(Fma, Local[0]);
   }
 
   Described decisionsAt(Instruction &I) {
@@ -160,7 +181,7 @@ private:
     if (Selected.empty())
       return {};
     erase_if(Selected, [](const MachineInstr *MI) { return !isFma(*MI); });
-    return describe(I, [&](const Case &C) {
+    return describe(I, Selected.empty(), [&](const Case &C) {
       if (Selected.empty())
         return Fused::Neither;
       Terms Local[] = {localProductsOf(I, 0, C.Lane),
@@ -176,7 +197,8 @@ private:
   Decisions &Out;
   std::vector<Instruction *> ByLine;
   DenseMap<const Value *, Described> FusedEarly;
-  DenseMap<const Instruction *, SmallVector<const MachineInstr *, 1>> MadeFrom;
+  Described All;
+  DenseMap<const Value *, SmallVector<const MachineInstr *, 1>> MadeFrom;
 };
 
 struct BeforeSelection : FunctionPass {
@@ -192,26 +214,28 @@ struct BeforeSelection : FunctionPass {
   Reader &R;
 };
 
-struct AfterSelection : MachineFunctionPass {
+struct VisitMachineCode : MachineFunctionPass {
   static inline char ID;
-  explicit AfterSelection(Reader &R) : MachineFunctionPass(ID), R(R) {}
-  bool runOnMachineFunction(MachineFunction &Selected) override {
-    R.read(Selected);
+  explicit VisitMachineCode(std::function<void(MachineFunction &)> Visit)
+      : MachineFunctionPass(ID), Visit(std::move(Visit)) {}
+  bool runOnMachineFunction(MachineFunction &MF) override {
+    Visit(MF);
     return false;
   }
-  Reader &R;
+  std::function<void(MachineFunction &)> Visit;
 };
 
 } // namespace
 
-void readFusion(Module &M, TargetMachine &Target, Origins &Known,
+bool readFusion(Module &M, TargetMachine &Target,
+                const registers::Ptxas *Assembler, Origins &Known,
                 Decisions &Out) {
   for (Function &F : M)
     Known.update(F);
   StripDebugInfo(M);
   // Selection takes time, and passes over a function of this linkage.
   for (Function &F : M)
-    if (!F.isDeclaration() &&
+    if (!Assembler && !F.isDeclaration() &&
         (none_of(instructions(F), isSum) || !canReadFusion(F, Target)))
       F.setLinkage(GlobalValue::AvailableExternallyLinkage);
 
@@ -221,24 +245,41 @@ void readFusion(Module &M, TargetMachine &Target, Origins &Known,
   };
   Known.OnReplace = Note;
   auto &Generator = static_cast<CodeGenerator &>(Target);
-  legacy::PassManager Passes;
-  Passes.add(new TargetLibraryInfoWrapperPass(Triple(M.getTargetTriple())));
-  TargetPassConfig *Config = Generator.createPassConfig(Passes);
+  SmallString<0> Ptx;
+  raw_svector_ostream Printed(Ptx);
+  auto Passes = std::make_unique<legacy::PassManager>();
+  Passes->add(new TargetLibraryInfoWrapperPass(Triple(M.getTargetTriple())));
+  TargetPassConfig *Config = Generator.createPassConfig(*Passes);
   Config->setDisableVerify(true);
   Config->insertPass(&StackProtector::ID, new BeforeSelection(Selection));
-  Passes.add(Config);
+  Passes->add(Config);
   auto *Machine = new MachineModuleInfoWrapperPass(&Generator);
-  Passes.add(Machine);
+  Passes->add(Machine);
   // NVPTX names a function's parameters after its symbol.
   Target.getObjFileLowering()->Initialize(Machine->getMMI().getContext(),
                                           Target);
-  if (!Config->addISelPasses()) {
-    Config->setInitialized();
-    Passes.add(new AfterSelection(Selection));
-    Passes.add(createFreeMachineFunctionPass());
-    Passes.run(M);
+  Config->addISelPasses();
+  Passes->add(new VisitMachineCode([&](auto &MF) { Selection.read(MF); }));
+  if (Assembler) {
+    Config->addMachinePasses();
+    Passes->add(
+        new VisitMachineCode([&](auto &MF) { Selection.Products.write(MF); }));
+    Generator.addAsmPrinter(*Passes, Printed, nullptr,
+                            CodeGenFileType::AssemblyFile,
+                            Machine->getMMI().getContext());
   }
+  Config->setInitialized();
+  Passes->add(createFreeMachineFunctionPass());
+  Passes->run(M);
   Known.OnReplace = nullptr;
+  // The printer's stream is flushed when it goes.
+  Passes.reset();
+
+  std::optional<DenseSet<unsigned>> FusedLater;
+  if (Assembler)
+    FusedLater = Selection.Products.fusedBy(*Assembler, Ptx);
+  Selection.finish(FusedLater.value_or(DenseSet<unsigned>()));
+  return FusedLater.has_value();
 }
 
 } // namespace fpsentry::fusion

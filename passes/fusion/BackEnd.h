@@ -10,6 +10,10 @@ class Module;
 class TargetMachine;
 } // namespace llvm
 
+namespace fpsentry::registers {
+struct Ptxas;
+} // namespace fpsentry::registers
+
 namespace fpsentry::fusion {
 
 class Decisions;
@@ -19,7 +23,9 @@ class Origins;
 bool canReadFusion(const llvm::Function &F, const llvm::TargetMachine &Target);
 
 /// Adds to \p Out what becomes of each sum of \p M, which is of no use after.
-void readFusion(llvm::Module &M, llvm::TargetMachine &Target, Origins &Known,
+/// Returns whether that includes what \p Assembler does, which may be null.
+bool readFusion(llvm::Module &M, llvm::TargetMachine &Target,
+                const registers::Ptxas *Assembler, Origins &Known,
                 Decisions &Out);
 
 } // namespace fpsentry::fusion

@@ -1,4 +1,5 @@
 add_library(fpsentry-fusion STATIC
+  Assembler.cpp
   BackEnd.cpp
   Decisions.cpp
   Origins.cpp
@@ -6,4 +7,4 @@ add_library(fpsentry-fusion STATIC
   Plan.cpp
   Rewrite.cpp
   Terms.cpp)
-target_link_libraries(fpsentry-fusion PUBLIC fpsentry-common)
+target_link_libraries(fpsentry-fusion PUBLIC fpsentry-registers)

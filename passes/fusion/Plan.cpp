@@ -1,6 +1,7 @@
 #include "passes/fusion/Plan.h"
 
 #include "passes/common/Precision.h"
+#include "passes/fusion/Assembler.h"
 #include "passes/fusion/BackEnd.h"
 #include "passes/fusion/PlainBuild.h"
 
@@ -57,8 +58,7 @@ static bool hasPlainResult(const Instruction &I, bool FusesGlobally) {
          !I.hasAllowReassoc();
 }
 
-void Plan::learn(Module &M, function_ref<void(Module &)> Optimise,
-                 CodeGenOptLevel Level) {
+void Plan::learn(Module &M, Optimiser Optimise, CodeGenOptLevel Level) {
   FusesGlobally = fusesGlobally(M);
   auto HasChoice = [&](const Function &F) {
     return any_of(instructions(F), [&](const Instruction &I) {
@@ -75,8 +75,8 @@ void Plan::learn(Module &M, function_ref<void(Module &)> Optimise,
   Known = std::make_unique<Origins>(M);
   Plain = std::make_unique<Decisions>(*Known);
   PlainBuild Copy(M);
-  Optimise(Copy.module());
-  readFusion(Copy.module(), *Target, *Known, *Plain);
+  const registers::Ptxas *Assembler = Optimise(Copy.module());
+  HasAskedPtxas = readFusion(Copy.module(), *Target, Assembler, *Known, *Plain);
 }
 
 bool Plan::dependsOnWidth(Instruction &I) const {
@@ -154,7 +154,10 @@ Replacements Plan::apply(Function &F) {
 }
 
 void Plan::finish(Module &M) {
+  bool ForbidsPtxas = HasAskedPtxas;
   *this = {};
+  if (ForbidsPtxas)
+    for_each(M, forbidFusionInPtx);
   Origins::strip(M);
 }
 

@@ -4,7 +4,7 @@
 // Under -ffp-contract=fast a back end fuses a product and a sum that it finds
 // in one block, so any pass can decide the matter, and a marker can sway any
 // pass. So before markers go in, a copy of the module is optimised by the same
-// pipeline and taken through instruction selection. What became of each sum
+// pipeline and taken through the back end and ptxas. What became of each sum
 // there is written into the checked module just before it is lowered:
 //
 //   %s = call double @llvm.fmuladd.f64(double %a, double %b, double %c)
@@ -24,6 +24,10 @@ class PassInstrumentationCallbacks;
 class TargetMachine;
 } // namespace llvm
 
+namespace fpsentry::registers {
+struct Ptxas;
+} // namespace fpsentry::registers
+
 namespace fpsentry::fusion {
 
 class Plan {
@@ -32,9 +36,13 @@ public:
   static void watch(const std::shared_ptr<Plan> &Self,
                     llvm::PassInstrumentationCallbacks &Callbacks);
 
-  /// \p M has no markers yet. \p Optimise is what a plain build does to it.
-  void learn(llvm::Module &M, llvm::function_ref<void(llvm::Module &)> Optimise,
-             llvm::CodeGenOptLevel Level);
+  /// Optimises a module as a plain build does, and gives the ptxas job that
+  /// will assemble it, if there is one.
+  using Optimiser =
+      llvm::function_ref<const registers::Ptxas *(llvm::Module &)>;
+
+  /// \p M has no markers yet.
+  void learn(llvm::Module &M, Optimiser Optimise, llvm::CodeGenOptLevel Level);
 
   /// Whether \p I is a sum in a loop whose results depend on which iterations
   /// the vectoriser leaves to the scalar remainder.
@@ -44,7 +52,7 @@ public:
   /// learnt of is fused with a product that stands ready in its block.
   Replacements apply(llvm::Function &F);
 
-  /// Forgets \p M, and takes its own metadata out of it.
+  /// For when \p M has its tests. Forgets it, and takes the metadata out.
   void finish(llvm::Module &M);
 
 private:
@@ -54,6 +62,7 @@ private:
   std::unique_ptr<Decisions> Plain;
   std::shared_ptr<llvm::TargetMachine> Target;
   std::optional<bool> FusesGlobally;
+  bool HasAskedPtxas = false;
 };
 
 } // namespace fpsentry::fusion

@@ -1,6 +1,7 @@
 #include "passes/registers/Ptxas.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/DebugInfo/DWARF/DWARFContext.h"
 #include "llvm/Object/ELFObjectFile.h"
 #include "llvm/Support/DataExtractor.h"
 #include "llvm/Support/FileSystem.h"
@@ -107,8 +108,11 @@ bool Ptxas::isRelocatable() const {
   return is_contained(Command, "-c") || is_contained(Command, "--compile-only");
 }
 
-std::optional<StringMap<Usage>> Ptxas::assemble(StringRef Ptx) const {
-  TemporaryFile Input("ptx"), Output("cubin");
+/// What ptxas says, if it succeeds.
+static std::optional<std::string> run(ArrayRef<std::string> Command,
+                                      StringRef Option, StringRef Ptx,
+                                      const TemporaryFile &Output) {
+  TemporaryFile Input("ptx");
   if (errorToBool(writeToOutput(Input.Path, [&](raw_ostream &OS) {
         OS << Ptx;
         return Error::success();
@@ -119,8 +123,13 @@ std::optional<StringMap<Usage>> Ptxas::assemble(StringRef Ptx) const {
   erase_if(Words, [](StringRef Word) {
     return Word == "-Werror" || Word == "--warning-as-error";
   });
-  Words.append({"-v", Input.Path, "-o", Output.Path});
-  std::optional<std::string> Messages = messagesOf(Words.front(), Words);
+  Words.append({Option, Input.Path, "-o", Output.Path});
+  return messagesOf(Words.front(), Words);
+}
+
+std::optional<StringMap<Usage>> Ptxas::assemble(StringRef Ptx) const {
+  TemporaryFile Output("cubin");
+  std::optional<std::string> Messages = run(Command, "-v", Ptx, Output);
   if (!Messages)
     return std::nullopt;
   StringMap<Usage> All = readMessages(*Messages);
@@ -128,6 +137,27 @@ std::optional<StringMap<Usage>> Ptxas::assemble(StringRef Ptx) const {
   if (isRelocatable())
     consumeError(readLinkerCounts(Output.read().value_or(""), All));
   return All;
+}
+
+std::optional<DenseSet<unsigned>> Ptxas::linesWithCode(StringRef Ptx) const {
+  TemporaryFile Output("cubin");
+  if (!run(Command, "-lineinfo", Ptx, Output))
+    return std::nullopt;
+  std::string Cubin = Output.read().value_or("");
+  auto Object = expectedToOptional(
+      object::ELF64LEObjectFile::create(MemoryBufferRef(Cubin, "")));
+  if (!Object)
+    return std::nullopt;
+  auto Debug = DWARFContext::create(
+      *Object, DWARFContext::ProcessDebugRelocations::Ignore);
+  DWARFDataExtractor Data(Debug->getDWARFObj().getLineSection().Data,
+                          /*IsLittleEndian=*/true, /*AddressSize=*/8);
+  DWARFDebugLine::SectionParser Tables(Data, *Debug, Debug->normal_units());
+  DenseSet<unsigned> Lines;
+  while (!Tables.done())
+    for (const auto &Row : Tables.parseNext(consumeError, consumeError).Rows)
+      Lines.insert(Row.Line);
+  return Lines.empty() ? std::nullopt : std::optional(Lines);
 }
 
 } // namespace fpsentry::registers

@@ -5,6 +5,7 @@
 #define FPSENTRY_PASSES_REGISTERS_PTXAS_H
 
 #include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/StringMap.h"
 
 #include <optional>
@@ -26,6 +27,9 @@ struct Ptxas {
   bool isRelocatable() const;
   /// By function. Nothing, if ptxas refuses \p Ptx.
   std::optional<llvm::StringMap<Usage>> assemble(llvm::StringRef Ptx) const;
+  /// Those of the lines in its `.loc` directives that have machine code.
+  std::optional<llvm::DenseSet<unsigned>>
+  linesWithCode(llvm::StringRef Ptx) const;
 };
 
 /// What \p Program prints on stderr, if it succeeds.
