@@ -1,4 +1,4 @@
-"""Compares the bits of checked builds with plain Clang's, under fast contraction.
+"""Compares checked builds with plain Clang's, under fast contraction.
 
     PATH=build/bin:$PATH python3 test/oracle/fusion.py --count=1000 WORK-FOLDER
 
@@ -37,7 +37,8 @@ class Batch:
         self.main = [f"-DFUNCTIONS(X)={table}", str(INPUTS / "Fusion.cpp")]
         self.driver = self.source.with_suffix(".o")
         self.driver.unlink(missing_ok=True)
-        self.cuda = [*args.cuda_flags.split(), "--cuda-gpu-arch=sm_90", "-xcuda"]
+        self.cuda = args.cuda_flags.split()
+        self.cuda += ["--cuda-gpu-arch=sm_90", "-xcuda"]
 
     def compilers(self, build: str) -> list[list[str]]:
         flags = [*BUILDS[build].split(), "-ffp-contract=fast", "-w"]
@@ -116,9 +117,10 @@ def main() -> int:
             in_ptx = build.startswith("ptx")
             compare = batch.differ_in_ptx if in_ptx else batch.differ_when_run
             for name in compare(build):
-                print(f"{batch.source}: {name}, {build}: other bits", flush=True)
+                print(f"{batch.source}: {name}, {build}: other bits")
                 differences += 1
-    print(f"{args.count} functions, {differences} differences")
+    outcome = "not run" if args.build_only else f"{differences} differences"
+    print(f"{args.count} functions, {outcome}")
     return 1 if differences else 0
 
 

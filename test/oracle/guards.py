@@ -86,7 +86,8 @@ class Function:
         a, b = self.random.sample([self.value(), self.load()], 2)
         return self.random.choices(
             [f"{a} * {b}", f"-{a} * {b}", f"-({a} * {b})", f"times({a}, {b})",
-             f"T({a} * 0.75)", f"{a} / 4", f"T(__builtin_pow({self.load()}, 2))"],
+             f"T({a} * 0.75)", f"{a} / 4",
+             f"T(__builtin_pow({self.load()}, 2))"],
             [8, 1, 1, 2, 1, 0.3, 0.3],
         )[0]
 

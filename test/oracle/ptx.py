@@ -8,7 +8,7 @@ import re
 
 INSTRUCTION = re.compile(r"^\s+([a-z]\S+)\s+(.*);", re.MULTILINE)
 # Checks copy a value with prmt where ptxas is not to see that it is a copy.
-SPLIT_COPY = re.compile(r"\{ \.reg.*?\{low, high\}, (\S+);.*mov.b64 (\S+), \{.*")
+SPLIT_COPY = re.compile(r"\{ \.reg.*?high\}, (\S+);.*mov.b64 (\S+), \{.*")
 SIGNS = str(-1 << 31), str(-1 << 63)
 ONE = hash("3F800000"), hash("3FF0000000000000")
 TWO = hash("40000000"), hash("4000000000000000")
