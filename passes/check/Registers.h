@@ -27,7 +27,8 @@ public:
 
   /// The ptxas job that follows, once measure() has found one.
   const registers::Ptxas *driversPtxas() const {
-    return Assembler && !MayBeInlined ? &*Assembler : nullptr;
+    return Assembler && !MayBeInlined && !Assembler->IsLeftOut ? &*Assembler
+                                                               : nullptr;
   }
 
   /// Has \p Lower lower copies of the device module \p M, for trials, and then

@@ -27,7 +27,7 @@ static std::vector<std::string> commandLineOf(const Twine &Process) {
 
 /// The driver runs a compiler job in its own process, or in a child of the same
 /// program, whose words may be in a response file.
-static std::optional<std::string> jobsOfDriver() {
+static std::optional<std::string> jobsOfDriver(bool &StopsEarly) {
   SmallString<128> Program;
   if (sys::fs::real_path("/proc/self/exe", Program) ||
       !sys::path::filename(Program).contains("clang"))
@@ -42,11 +42,13 @@ static std::optional<std::string> jobsOfDriver() {
   for (StringRef Word : drop_begin(Given))
     if (Word != "-emit-llvm" || Words.back() == "-Xclang")
       Words.push_back(Word == "-S" ? "-c" : Word);
+  StopsEarly = !equal(drop_begin(Words, 2), drop_begin(Given));
   return messagesOf(Program, Words);
 }
 
 std::optional<Ptxas> ptxasOfDriver(StringRef Architecture) {
-  std::string Jobs = jobsOfDriver().value_or("");
+  bool StopsEarly = false;
+  std::string Jobs = jobsOfDriver(StopsEarly).value_or("");
   for (StringRef Line : split(Jobs, '\n')) {
     BumpPtrAllocator Memory;
     StringSaver Saver(Memory);
@@ -59,7 +61,7 @@ std::optional<Ptxas> ptxasOfDriver(StringRef Architecture) {
         Name[2] != "--output-file")
       continue;
     Job.erase(Name + 2, Name + 5);
-    return Ptxas{std::move(Job)};
+    return Ptxas{std::move(Job), StopsEarly};
   }
   return std::nullopt;
 }

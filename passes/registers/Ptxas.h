@@ -23,6 +23,8 @@ struct Usage {
 struct Ptxas {
   /// As the build runs it, less the input and the output.
   std::vector<std::string> Command;
+  /// The build stops before this job, as under -S.
+  bool IsLeftOut = false;
 
   bool isRelocatable() const;
   /// By function. Nothing, if ptxas refuses \p Ptx.
