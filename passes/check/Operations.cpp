@@ -59,8 +59,7 @@ static Instruction *narrowingAfter(Instruction &I) {
   Instruction *Next = I.user_back();
   return mnemonicOf(*Next) == "fptrunc" &&
                  Next->getType()->getScalarSizeInBits() == 16 &&
-                 isAtSamePlace(*Next, I) &&
-                 isPromoted(I, *Next->getType())
+                 isAtSamePlace(*Next, I) && isPromoted(I, *Next->getType())
              ? Next
              : nullptr;
 }

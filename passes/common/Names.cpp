@@ -36,9 +36,21 @@ static std::string withoutBrackets(StringRef Name) {
   return Plain;
 }
 
+/// In relocatable code nvcc puts an id of the file before a static function's
+/// name, and the id's length before that.
+static StringRef withoutFileId(StringRef Symbol) {
+  StringRef Rest = Symbol;
+  size_t Length = 0;
+  return Rest.consume_front("__nv_static_") &&
+                 !Rest.consumeInteger(10, Length) && Length < Rest.size() &&
+                 Rest.size() - Length > 2
+             ? Rest.drop_front(Length + 2)
+             : Symbol;
+}
+
 std::string fpsentry::readableName(std::string_view Symbol) {
   // Clones and outlined OpenMP regions add a suffix to their parent's name.
-  std::string Mangled = StringRef(Symbol).split('.').first.str();
+  std::string Mangled = withoutFileId(Symbol).split('.').first.str();
   std::optional<Demangled> Name = demangled(Mangled);
   if (!Name)
     return Mangled.empty() ? std::string(Symbol) : Mangled;

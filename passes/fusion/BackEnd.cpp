@@ -35,9 +35,12 @@ bool canReadFusion(const Function &F, const TargetMachine &Target) {
   return Processor.checkFeatures("+fma") || Processor.checkFeatures("+fma4");
 }
 
+static StringRef nameOf(const MachineInstr &MI) {
+  return MI.getMF()->getSubtarget().getInstrInfo()->getName(MI.getOpcode());
+}
+
 static bool isFma(const MachineInstr &MI) {
-  StringRef Name =
-      MI.getMF()->getSubtarget().getInstrInfo()->getName(MI.getOpcode());
+  StringRef Name = nameOf(MI);
   return Name.starts_with("VFM") || Name.starts_with("VFNM") ||
          (Name.contains("FMA") && !Name.contains("FMAX"));
 }
@@ -170,16 +173,27 @@ private:
     if (any_of(Local[0],
                [&](Term Each) { return is_contained(Local[1], Each); }))
       return isa<SelectInst>(Sum.getOperand(0));
-    return reads(Fma, Local[0]);
+    if (reads(Fma, Local[0]))
+      return true;
+    // Where x86 makes one lane of it all anew, only the sign is left to go by.
+    return !reads(Fma, Local[1]) && Sum.getOpcode() == Instruction::FSub &&
+           nameOf(Fma).starts_with("VFNMADD");
   }
 
   Described decisionsAt(Instruction &I) {
     if (!isSum(I))
       return FusedEarly.lookup(&I);
     SmallVector<const MachineInstr *, 1> Selected = selectedFor(I);
-    // It was merged with its like, or had nothing to do.
+    // A combine made it anew elsewhere, so only its products can tell.
     if (Selected.empty())
-      return {};
+      return describe(I, /*IsOpen=*/false, [&](const Case &C) {
+        for (unsigned Which : {0, 1})
+          if (Term Product = C.Operands[Which];
+              is_contained(localProductsOf(I, Which, C.Lane), Product) &&
+              !MadeFrom.contains(Product.V))
+            return static_cast<Fused>(Which);
+        return Fused::Neither;
+      });
     erase_if(Selected, [](const MachineInstr *MI) { return !isFma(*MI); });
     return describe(I, Selected.empty(), [&](const Case &C) {
       if (Selected.empty())

@@ -188,11 +188,13 @@ void Origins::replace(Instruction &Old, Value &New) {
     OnReplace(Old, New);
   if (!isFollowed(New))
     return;
-  // The same pass may go on to replace these.
-  follow(cast<Instruction>(New));
-  for (Term Source : sourcesOf({&New, 0}))
-    if (isFollowed(*Source.V))
-      follow(cast<Instruction>(*Source.V));
+  // The same pass may go on to replace any of what it has made.
+  for (SmallVector<Value *> Made = {&New}; !Made.empty();)
+    if (Value *V = Made.pop_back_val();
+        V && isFollowed(*V) && !Handles.contains(V)) {
+      follow(cast<Instruction>(*V));
+      append_range(Made, cast<User>(V)->operand_values());
+    }
   // What takes the place of a rounding is the narrow form of what it rounded.
   Value *Replaced = isa<FPTruncInst>(Old) ? Old.getOperand(0) : &Old;
   for (unsigned Lane = 0; Lane < laneCount(Old); ++Lane)

@@ -12,8 +12,8 @@
 #include <stdio.h>
 
 #define KEEP __attribute__((noinline))
-#define SUM_OVER(Count)                                                        \
-  float Sum = 0;                                                               \
+#define SUM_OVER(Count) \
+  float Sum = 0;        \
   _Pragma("omp simd reduction(+ : Sum)") for (int I = 0; I < (Count); ++I)
 enum { N = 1024 };
 static float X[N], Y[N], Out[N];
@@ -40,7 +40,7 @@ KEEP float onlyAcrossLanes(const float *V, const float *By, int Count) {
 KEEP float storing(float *To, const float *From, const float *V, int Count) {
   SUM_OVER(Count) {
     To[I] = sqrtf(1 / From[I]); // EXPECT: divide-by-zero count=1
-    Sum += V[I]; // EXPECT: overflow op=add, invalid op=add count=1
+    Sum += V[I];                // EXPECT: overflow op=add, invalid op=add count=1
   }
   return Sum;
 }

@@ -22,13 +22,13 @@
 #include <cmath>
 #include <cstdio>
 
-#define LOOP(Name, Type, Clauses, ...)                                         \
-  [[gnu::noinline]] double Name(float *X, float *Y, float *Z, int Count) {     \
-    [[maybe_unused]] Type Sum = 1, Other = 0;                                  \
-    _Pragma(Clauses) for (int I = 0; I < Count; ++I) { __VA_ARGS__; }          \
-    return Sum + Other;                                                        \
+#define LOOP(Name, Type, Clauses, ...)                                     \
+  [[gnu::noinline]] double Name(float *X, float *Y, float *Z, int Count) { \
+    [[maybe_unused]] Type Sum = 1, Other = 0;                              \
+    _Pragma(Clauses) for (int I = 0; I < Count; ++I) { __VA_ARGS__; }      \
+    return Sum + Other;                                                    \
   }
-#define SUM(Name, ...)                                                         \
+#define SUM(Name, ...) \
   LOOP(Name, float, "omp simd reduction(+ : Sum, Other)", __VA_ARGS__)
 
 SUM(dot, Sum += X[I] * Y[I])
@@ -40,8 +40,7 @@ SUM(oneArm, if (X[I] > 0) Sum += X[I])
 SUM(twoArms, if (X[I] > 0) Sum += Y[I] / X[I]; else Sum -= Z[I])
 SUM(inDouble, Sum += fabs(double{X[I]}))
 SUM(entropy, if (X[I] > 0) Sum -= X[I] * logf(X[I]))
-SUM(nested, if (X[I] > 0) { if (Y[I] > 0) Sum += X[I] / 3; else Sum += Y[I] / 5; }
-    else Sum += Z[I] / 7)
+SUM(nested, if (X[I] > 0) { if (Y[I] > 0) Sum += X[I] / 3; else Sum += Y[I] / 5; } else Sum += Z[I] / 7)
 SUM(neighbours, Sum += X[I] / 3; Other += X[I + 1] * X[I + 1])
 SUM(counts, if (X[I] > Y[I]) Sum += 0.1F)
 LOOP(product, double, "omp simd reduction(* : Sum)", Sum *= 1 + X[I] / 8)

@@ -28,12 +28,13 @@ __global__ void fusion(float A, float Square) {
   EXPECT(__fadd_rn(__fmul_rn(opaque(A), A), -Square) == 0);
 }
 
-// The back end of LLVM 22 drops the zero, and fuses across it.
+// The back end of LLVM 22 drops the zero and fuses across it, unless it has to
+// flush subnormals.
 __global__ void zeroTerm(float A) {
 #if defined(__OPTIMIZE__) && __clang_major__ >= 22
   float Product = opaque(A) * A, Sum = 0 - Product;
   EXPECT((opaque(Product) == 0x1.002p0f) &
-         (opaque(Sum + 0x1.002p0f) == -0x1p-24f));
+         (opaque(Sum + 0x1.002p0f) == (Flushes ? 0 : -0x1p-24f)));
 #endif
 }
 

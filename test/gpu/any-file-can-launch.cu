@@ -26,7 +26,8 @@ __global__ void beforeExit(float X) {
   Sink = 1 / X; // EXPECT: divide-by-zero count=6 kernel=beforeExit
 }
 
-template <int Top> __global__ void beforeReset(float X) {
+template <int Top>
+__global__ void beforeReset(float X) {
   Sink = Top / X; // EXPECT: divide-by-zero count=6
 }
 

@@ -47,7 +47,8 @@ static int getId(void *Context, unsigned long long *Id) {
   return GetId(Context, Id);
 }
 
-template <typename T> static void replace(void **Function, T *&Real, T *Own) {
+template <typename T>
+static void replace(void **Function, T *&Real, T *Own) {
   Real = reinterpret_cast<T *>(*Function);
   *Function = reinterpret_cast<void *>(Own);
 }

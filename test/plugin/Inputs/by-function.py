@@ -9,5 +9,5 @@ import sys
 text = sys.stdin.read()
 groups = dict(re.findall(r"^attributes (#\d+) = (.*)$", text, re.M))
 for name, group in re.findall(r"^define .*?@(\S+?)\(.* (#\d+)", text, re.M):
-    ours = re.findall(r'"fpsentry-(?!option)(\S+)', groups[group])
+    ours = re.findall(r'"fpsentry-(?!option|fuses)(\S+)', groups[group])
     print(name.strip('"') + ":", " ".join(ours).replace('"', "") + ";")
