@@ -144,8 +144,9 @@ struct LoopsPass : PassInfoMixin<LoopsPass> {
   static StringRef name() { return "fpsentry-loops"; }
 
   PreservedAnalyses run(Function &F, FunctionAnalysisManager &Analyses) const {
-    return preservedUnless(
-        prepareLoops(F, State->Fusion, State->Vectoriser, Analyses));
+    bool Changed = prepareLoops(F, State->Fusion, State->Vectoriser, Analyses);
+    Changed |= State->Fusion.narrow(F);
+    return preservedUnless(Changed);
   }
 
   std::shared_ptr<Shared> State;

@@ -153,8 +153,10 @@ private:
       auto IsWanted = [&](Term Each) {
         return any_of(Wanted, [&](Term P) { return P.V == Each.V; });
       };
-      // These have used up the product, and need not read it.
-      if (Source && (isa<SelectInst>(Source) || besideZero(*Source)))
+      // These have used up the product or made it anew, and need not read it.
+      if (Source &&
+          (isa<SelectInst>(Source) || besideZero(*Source) ||
+           (isa<ExtractElementInst>(Source) && Source != sourceOf(MI))))
         return any_of(productsOf({Source, 0}), IsWanted);
       if (!Def || Def->isPHI())
         return false;
@@ -232,6 +234,8 @@ struct VisitMachineCode : MachineFunctionPass {
   static inline char ID;
   explicit VisitMachineCode(std::function<void(MachineFunction &)> Visit)
       : MachineFunctionPass(ID), Visit(std::move(Visit)) {}
+
+protected:
   bool runOnMachineFunction(MachineFunction &MF) override {
     Visit(MF);
     return false;

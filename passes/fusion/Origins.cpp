@@ -54,12 +54,12 @@ public:
   /// The metadata that stands for it, or null if it has changed since.
   MDNode *Node = nullptr;
 
-private:
   void deleted() override { Owner.Handles.erase(getValPtr()); }
   void allUsesReplacedWith(Value *New) override {
     Owner.replace(*cast<Instruction>(getValPtr()), *New);
   }
 
+private:
   Origins &Owner;
 };
 
@@ -154,7 +154,7 @@ static void addOperandSources(Term Of, Terms &To) {
 
 /// A pass builds a new expression from parts of the old, and replaces its root
 /// alone. So what is new takes the origins of what is gone, level by level.
-void Origins::inherit(Terms Replaced, ArrayRef<Term> Replacements,
+void Origins::inherit(ArrayRef<Term> Replaced, ArrayRef<Term> Replacements,
                       bool AreEqual) {
   Terms Heirs, Below;
   for (Term Each : Replacements) {

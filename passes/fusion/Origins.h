@@ -72,7 +72,7 @@ private:
   void readScopes(llvm::Instruction &I);
   void add(Term To, const OriginSet &Added);
   void replace(llvm::Instruction &Old, llvm::Value &New);
-  void inherit(Terms Replaced, llvm::ArrayRef<Term> Replacements,
+  void inherit(llvm::ArrayRef<Term> Replaced, llvm::ArrayRef<Term> Replacements,
                bool AreEqual);
   Origin inlinedThrough(Origin Inner, const llvm::DILocation &Call);
   bool isWithin(Origin Inner, Origin Outer) const;

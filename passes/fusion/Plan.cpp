@@ -109,19 +109,20 @@ static Fused usualOutcome(const Case &C) {
   return Outcome;
 }
 
-/// The plain build can fuse what the source does in double, once it has
-/// narrowed that to float.
-Replacements Plan::narrow(Function &F) {
-  Replacements Done;
+bool Plan::narrow(Function &F) {
+  if (!Plain)
+    return false;
+  bool Changed = false;
   for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&F))
     for (Instruction &I : make_early_inc_range(*Block)) {
       if (!roundsNeedlesslyWide(I) ||
           !Plain->fuses(Known->of({I.getOperand(0), 0})))
         continue;
-      Done[&I] = &addNarrowForm(I);
-      I.replaceAllUsesWith(Done[&I]);
+      I.replaceAllUsesWith(&addNarrowForm(I));
+      I.eraseFromParent();
+      Changed = true;
     }
-  return Done;
+  return Changed;
 }
 
 Replacements Plan::apply(Function &F) {
@@ -130,27 +131,19 @@ Replacements Plan::apply(Function &F) {
     return Replacements();
   if (!FusesGlobally)
     FusesGlobally = fusesGlobally(*F.getParent());
-  Replacements Narrowed;
-  if (Known) {
+  bool IsGlobal = *FusesGlobally;
+  if (Known)
     Known->update(F);
-    Narrowed = narrow(F);
-  }
   SmallVector<Case> Cases;
   for (Instruction &I : instructions(F))
-    if (isSum(I) && (*FusesGlobally || I.hasAllowContract()))
+    if (isSum(I) && (IsGlobal || I.hasAllowContract()))
       append_range(Cases, casesOf(I, Known.get()));
   if (Plain)
     Plain->decide(Cases);
   for (Case &C : Cases)
     if (!C.Outcome || C.Sum->hasAllowReassoc())
       C.Outcome = usualOutcome(C);
-  Replacements All = rewriteSums(Cases);
-  for (auto [Rounding, Narrow] : Narrowed) {
-    Value *Final = All.lookup(Narrow);
-    All[Rounding] = Final ? Final : Narrow;
-    cast<Instruction>(Rounding)->eraseFromParent();
-  }
-  return All;
+  return rewriteSums(Cases);
 }
 
 void Plan::finish(Module &M) {

@@ -48,6 +48,10 @@ public:
   /// the vectoriser leaves to the scalar remainder.
   bool dependsOnWidth(llvm::Instruction &I) const;
 
+  /// Does in float what the source does in double, where the plain build has
+  /// narrowed it so and then fused it. It has to come before the vectorisers.
+  bool narrow(llvm::Function &F);
+
   /// \p F has no markers any more, and no tests yet. A sum that nothing was
   /// learnt of is fused with a product that stands ready in its block.
   Replacements apply(llvm::Function &F);
@@ -56,8 +60,6 @@ public:
   void finish(llvm::Module &M);
 
 private:
-  Replacements narrow(llvm::Function &F);
-
   std::unique_ptr<Origins> Known;
   std::unique_ptr<Decisions> Plain;
   std::shared_ptr<llvm::TargetMachine> Target;

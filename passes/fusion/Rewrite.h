@@ -11,7 +11,7 @@
 
 namespace fpsentry::fusion {
 
-/// For each instruction that was erased, the value that took its place.
+/// For each sum that was erased, the value that took its place.
 using Replacements = llvm::DenseMap<llvm::Value *, llvm::Value *>;
 
 /// \p Cases are those of one function, with each sum's together. A product that

@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-int main(int Count, char **Arguments) {
+int main(__attribute__((unused)) int Count, char **Arguments) {
   double Nan = atof(Arguments[1]), Infinity = atof(Arguments[2]);
   printf("%d %d %d\n", !!isnan(Nan), Nan != Nan, !!isinf(Infinity));
 }

@@ -22,11 +22,11 @@
 #include <cmath>
 #include <cstdio>
 
-#define LOOP(Name, Type, Clauses, ...)                                     \
-  [[gnu::noinline]] double Name(float *X, float *Y, float *Z, int Count) { \
-    [[maybe_unused]] Type Sum = 1, Other = 0;                              \
-    _Pragma(Clauses) for (int I = 0; I < Count; ++I) { __VA_ARGS__; }      \
-    return Sum + Other;                                                    \
+#define LOOP(Name, Type, Clauses, ...)                                                                                        \
+  [[gnu::noinline]] double Name([[maybe_unused]] float *X, [[maybe_unused]] float *Y, [[maybe_unused]] float *Z, int Count) { \
+    [[maybe_unused]] Type Sum = 1, Other = 0;                                                                                 \
+    _Pragma(Clauses) for (int I = 0; I < Count; ++I) { __VA_ARGS__; }                                                         \
+    return Sum + Other;                                                                                                       \
   }
 #define SUM(Name, ...) \
   LOOP(Name, float, "omp simd reduction(+ : Sum, Other)", __VA_ARGS__)

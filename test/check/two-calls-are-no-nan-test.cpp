@@ -42,6 +42,7 @@ int main(int One, char **) {
   Seen += Next(&I) == Next(&I);           // EXPECT: nan-swallowed
   Seen += *nextPlace(I) == *nextPlace(I); // EXPECT: nan-swallowed
   I = 0;
+  // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): that is what is tested.
   Seen += peek(&I) == (++I, peek(&I)); // EXPECT: nan-swallowed
   Reader R{1};
   Seen += R.read() == R.read(); // EXPECT: nan-swallowed

@@ -44,6 +44,14 @@ OPAQUE float narrowedOnOnePath(const float *In) {
   return (float)((In[2] > 0 ? In[0] * In[1] : 1.1F) - 1.0);
 }
 
+// The first product is a lane of a vector, so the second is fused.
+OPAQUE void besideALane(const float *In, float *Out) {
+  float First = In[0], Second = In[1];
+  Out[2] = First * First + In[3] * In[4];
+  Out[0] = First;
+  Out[1] = Second;
+}
+
 // The vector body has the product hoisted, and the remainder fuses it.
 OPAQUE void remainderFuses(const float *In, float Scale, float *Out, int N) {
   for (int I = 0; I < N; ++I)
@@ -60,6 +68,8 @@ int main(void) {
   for (int I = 2; I < 64; ++I)
     In[I] = (float)One;
   printf("%a %a\n", narrowed(In[0] * In[2], In[1]), narrowedOnOnePath(In));
+  besideALane((float[]){In[0], 0, 0, In[0], -In[0]}, Results);
+  printf("%a\n", Results[2]);
   for (; Count < 62; ++Count) {
     remainderFuses(In, In[1], Results, Count);
     for (int I = 0; I < Count; ++I)

@@ -7,7 +7,7 @@
 volatile double zero, result;
 volatile int go;
 
-void *work(void *unused) {
+void *work(__attribute__((unused)) void *unused) {
   while (!go)
     continue;
   result = zero / zero; // EXPECT: invalid

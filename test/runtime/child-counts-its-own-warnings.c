@@ -16,7 +16,7 @@ int inLibrary(double X) { return X > 2; }
 #else
 __attribute__((noinline)) int above(double X) { return X > 1; }
 
-int main(int Count, char **Words) {
+int main(__attribute__((unused)) int Count, char **Words) {
   void *Library = dlopen(Words[1], RTLD_NOW);
   int (*Other)(double) = dlsym(Library, "inLibrary");
   volatile double Missing = NAN;

@@ -38,9 +38,9 @@ ssize_t write(int File, const void *Bytes, size_t Size) {
 }
 
 // CHECK: handler.c:[[#@LINE+1]]:{{.*}}[invalid]
-static void first(int Signal) { Result = Zero / Zero; }
+static void first(__attribute__((unused)) int Signal) { Result = Zero / Zero; }
 // CHECK: handler.c:[[#@LINE+1]]:{{.*}}[divide-by-zero]
-static void second(int Signal) { Result = 1 / Zero; }
+static void second(__attribute__((unused)) int Signal) { Result = 1 / Zero; }
 
 int main(void) {
   signal(SIGUSR1, first);

@@ -45,7 +45,7 @@ static void limit(int Resource, rlim_t Soft) {
   setrlimit(Resource, &Limit);
 }
 
-int main(int Count, char **Words) {
+int main(__attribute__((unused)) int Count, char **Words) {
   const char *How = Words[1];
   // None is ever free again.
   if (!strcmp(How, "descriptors"))
@@ -55,9 +55,9 @@ int main(int Count, char **Words) {
   if (!strcmp(How, "size") || !strcmp(How, "full"))
     limit(RLIMIT_FSIZE, 500);
   if (!strcmp(How, "removed"))
-    system("rm -r logs && touch logs");
+    system("rm -r logs && touch logs"); // NOLINT(bugprone-command-processor)
   if (!strcmp(How, "child")) {
-    system("mv logs away && touch logs");
+    system("mv logs away && touch logs"); // NOLINT(bugprone-command-processor)
     if (fork() != 0)
       return wait(0) < 0 || rename("logs", "file") || rename("away", "logs");
   }

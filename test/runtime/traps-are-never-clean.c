@@ -41,13 +41,14 @@
 static volatile double Zero, Result;
 static sigjmp_buf Start;
 
-static void leave(int Signal) { exit(7); }
+// NOLINTNEXTLINE(bugprone-signal-handler): programs do leave like this.
+static void leave(__attribute__((unused)) int Signal) { exit(7); }
 
-static void jump(int Signal, siginfo_t *Info, void *Context) {
+static void jump(__attribute__((unused)) int Signal, siginfo_t *Info, __attribute__((unused)) void *Context) {
   siglongjmp(Start, Info->si_code);
 }
 
-int main(int Count, char **Words) {
+int main(__attribute__((unused)) int Count, char **Words) {
   const char *How = Words[1];
   struct sigaction Action = {.sa_sigaction = jump, .sa_flags = SA_SIGINFO};
   if (!strcmp(How, "jump"))
@@ -69,6 +70,7 @@ int main(int Count, char **Words) {
     return 1;
   case FPE_FLTINV:
     return 0;
+  default:
+    return 2;
   }
-  return 2;
 }
